@@ -1,0 +1,1 @@
+"""The bundled models. They are installed as `reenact.checkpoints`; each has a card beside it."""

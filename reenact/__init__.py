@@ -1,0 +1,27 @@
+"""Any face drives one target person.
+
+    from reenact import Reenactor, Target
+    reenactor = Reenactor(Target.load("grid-s1"))
+    reenactor.run("me.mp4", "result.mp4")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from reenact.errors import ReenactError
+
+if TYPE_CHECKING:
+    from reenact.pipeline import Reenactor
+    from reenact.target import Target
+    from reenact.training.job import prepare, train
+
+__all__ = ["ReenactError", "Reenactor", "Target", "prepare", "train"]
+
+# Imported on first use, so that `--help` needs no torch and a GPU server needs no dlib or PyAV.
+_HOMES = {"Reenactor": "pipeline", "Target": "target", "prepare": "training.job", "train": "training.job"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reenact' has no attribute {name!r}")
+    return getattr(import_module(f"reenact.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The Any-to-one Face Landmarks Map Converter: source landmarks in, target landmarks out."""

@@ -1,0 +1,117 @@
+"""The paper's AFLC: Algorithm 2, with Eq. 5 to 8."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reenact.aflc.converter import Unconverted
+from reenact.arrays import Array, Matrix, Picture, Points
+from reenact.face import detector
+from reenact.face.landmarks import ANCHORS, CHEEK, centre, fit_similarity, transform, width
+from reenact.face.warp import delaunay, mesh_warp, resample
+from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
+
+
+def anchor_similarity(target: Points, source: Points) -> Matrix:
+    """Eq. 5: the similarity S that takes the target's two anchor points onto the source's."""
+    return fit_similarity(target[ANCHORS], source[ANCHORS])
+
+
+def transfer(matrix: Matrix, target: Points) -> Points:
+    """Eq. 6: the target's landmarks transferred by S."""
+    return transform(matrix, target)
+
+
+def merge_landmarks(target: Points, source: Points, alpha: float) -> Points:
+    """Eq. 7."""
+    return alpha * target + (1 - alpha) * source
+
+
+def fuse(target: Picture, source: Picture, beta: float) -> Picture:
+    """Eq. 8."""
+    return cv2.addWeighted(target, beta, source, 1 - beta, 0)
+
+
+@dataclass(frozen=True)
+class MergedFace:
+    """One turn of Algorithm 2's loop."""
+
+    vertices: Points  # the 68 merged landmarks of Eq. 7, then points on the picture's edge
+    triangles: Array  # their Delaunay mesh (Fig. 3)
+    warped_target: Picture  # I_t
+    warped_source: Picture  # I_s
+    picture: Picture  # I_merge
+    detected: Points | None  # the landmarks found on it, if a face is
+
+    @property
+    def landmarks(self) -> Points:
+        """The detected landmarks or, without any, the merged ones, which are where the face was drawn."""
+        return self.vertices[:68] if self.detected is None else self.detected
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Everything in the paper's Fig. 2. All the pictures have the target's size."""
+
+    source: Picture
+    source_landmarks: Points
+    target: Picture  # transferred by S
+    target_landmarks: Points
+    cheek_face: MergedFace  # merged face 1
+    rest_face: MergedFace  # merged face 2
+
+    @property
+    def landmarks(self) -> Points:
+        """Line 17: the cheek of merged face 1, and the rest of merged face 2."""
+        combined = self.rest_face.landmarks.copy()
+        combined[CHEEK] = self.cheek_face.landmarks[CHEEK]
+        return combined
+
+
+def merged_face(
+    source: Picture, source_points: Points, target: Picture, target_points: Points, alpha: float, beta: float
+) -> MergedFace:
+    """Lines 7 to 14 of Algorithm 2, and the detection in line 17. The target has been transferred already."""
+    size = len(source)
+    edge = np.array([(x, y) for x in (-1, size / 2, size) for y in (-1, size / 2, size) if not x == y == size / 2])
+    vertices = np.vstack([merge_landmarks(target_points, source_points, alpha), edge])
+    triangles = delaunay(vertices)
+    warped_target = mesh_warp(target, np.vstack([target_points, edge]), vertices, triangles)
+    warped_source = mesh_warp(source, np.vstack([source_points, edge]), vertices, triangles)
+    picture = fuse(warped_target, warped_source, beta)
+    face, face_width = vertices[:68], width(vertices[:68])
+    found = detector.search(detector.grey(picture), 90 / face_width)
+    detected = next((p for p in found if np.linalg.norm(centre(p) - centre(face)) < face_width / 4), None)
+    return MergedFace(vertices, triangles, warped_target, warped_source, picture, detected)
+
+
+class PaperConverter:
+    """Algorithm 2, for one picture of the target and its landmarks. Each pair of weights is an (alpha, beta)."""
+
+    def __init__(
+        self,
+        target: Points,
+        portrait: Picture,
+        cheek_weights: tuple[float, float] = CHEEK_WEIGHTS,
+        rest_weights: tuple[float, float] = REST_WEIGHTS,
+    ) -> None:
+        self._target, self._portrait = target, portrait
+        self._weights = cheek_weights, rest_weights
+        self._placing = Unconverted(target)
+        self.undetected = 0  # frames in which a merged face was not detected
+
+    def steps(self, source: Points, neutral: Points, picture: Picture) -> Steps:
+        size = len(self._portrait)
+        placed = self._placing.convert(source, neutral, picture)
+        picture = resample(picture, fit_similarity(source, placed), size)
+        matrix = anchor_similarity(self._target, placed)
+        target, target_points = resample(self._portrait, matrix, size), transfer(matrix, self._target)
+        cheek, rest = (merged_face(picture, placed, target, target_points, *pair) for pair in self._weights)
+        return Steps(picture, placed, target, target_points, cheek, rest)
+
+    def convert(self, source: Points, neutral: Points, picture: Picture | None) -> Points:
+        assert picture is not None, "Algorithm 2 needs the source's picture"
+        steps = self.steps(source, neutral, picture)
+        self.undetected += steps.cheek_face.detected is None or steps.rest_face.detected is None
+        return steps.landmarks

@@ -1,0 +1,168 @@
+"""The `reenact` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+from typer import Argument, Option
+
+from reenact.errors import ReenactError
+from reenact.settings import (
+    CHEEK_WEIGHTS,
+    DEFAULT_TARGET,
+    PRESETS,
+    REST_WEIGHTS,
+    ConverterName,
+    FeaturesName,
+    PresetName,
+    Size,
+)
+from reenact.terminal import console, plain, run_command, showing_progress
+
+app = typer.Typer(
+    help="Any face drives one target person.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+FootageArgument = Annotated[list[Path], Argument(help="Videos, photos, or folders of them.")]
+FaceOption = Annotated[int | None, Option(help="Which of several faces, from 1 at the left.  [default: the largest]")]
+DeviceOption = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu.  [default: the best present]")]
+
+
+def _by_preset(field: str) -> str:
+    return "  [default: " + ", ".join(f"{getattr(p, field)} for {name}" for name, p in sorted(PRESETS.items())) + "]"
+
+
+@app.command()
+def run(
+    source: Annotated[Path, Argument(help="A photo or a video of any face.")],
+    out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo.")],
+    target: Annotated[str, Option(help="A bundled target's name, or a target file.")] = DEFAULT_TARGET,
+    converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
+    side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
+    face: FaceOption = None,
+    label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
+    cheek_weights: Annotated[
+        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 1.")
+    ] = CHEEK_WEIGHTS,
+    rest_weights: Annotated[
+        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 2.")
+    ] = REST_WEIGHTS,
+    device: DeviceOption = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file that is not an earlier result.")] = False,
+) -> None:
+    """Drive a target with the face in a photo or a video."""
+    from reenact.files import check_input, check_output
+    from reenact.pipeline import Reenactor
+
+    check_input(source)  # before the seconds that loading a network takes
+    check_output(out, source, Path(target))
+    reenactor = Reenactor(
+        target,
+        converter=converter,
+        label=label,
+        side_by_side=side_by_side,
+        face=face,
+        cheek_weights=cheek_weights,
+        rest_weights=rest_weights,
+        device=device,
+    )
+    with showing_progress() as progress:
+        summary = reenactor.run(source, out, overwrite=overwrite, progress=progress)
+    frames = "1 frame" if summary.frames == 1 else f"{summary.frames} frames"
+    print(f"Wrote {plain(out)}: {frames} in {summary.seconds:.1f} s.")
+    if summary.frames_without_face:
+        print(f"No face in {summary.frames_without_face} of {frames}; there the target holds, then eases to rest.")
+    if summary.frames_undetected:
+        print(f"A merged face was not detected in {summary.frames_undetected} of {frames}; merged landmarks were used.")
+
+
+@app.command()
+def train(
+    footage: FootageArgument,
+    out: Annotated[Path, Option(help="The target file to write, such as me.safetensors.")],
+    consent: Annotated[str, Option(help="Who this is and what they agreed to. It travels with the target.")],
+    name: Annotated[str | None, Option(help="The target's name.  [default: the file's]")] = None,
+    preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
+    size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
+    minutes: Annotated[float | None, Option(help="Of adversarial training; 0 skips it." + _by_preset("minutes"))] = None,
+    features: Annotated[FeaturesName | None, Option(help="For the identity loss." + _by_preset("features"))] = None,
+    face: FaceOption = None,
+    seed: Annotated[int, Option(help="For the networks' first weights and the order of examples.")] = 0,
+    device: DeviceOption = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the target, or another run's progress.")] = False,
+) -> None:
+    """Learn a person from footage. If it is stopped, the same command resumes."""
+    from reenact.training import job
+
+    try:
+        with showing_progress() as progress:
+            target = job.train(
+                footage,
+                out,
+                consent=consent,
+                name=name,
+                preset=preset,
+                size=cast(Size | None, size),
+                minutes=minutes,
+                features=features,
+                face=face,
+                seed=seed,
+                device=device,
+                overwrite=overwrite,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command resumes.")
+        raise
+    info = target.info
+    print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {info.frames} frames and {info.steps} steps.")
+    if scores := info.scores:
+        prior = f" ({scores.prior_face_psnr:.1f} for the prior alone)" if scores.prior_face_psnr and info.steps else ""
+        print(
+            f"On {scores.frames} held-out frames: face PSNR {scores.face_psnr:.1f} dB{prior}, "
+            f"whole picture {scores.picture_psnr:.1f} dB."
+        )
+    else:
+        print("The footage is too short to hold frames out, so there are no scores. A minute of video does better.")
+    print(f"Preview: {plain(job.preview_path(out))}")
+
+
+@app.command()
+def prepare(
+    footage: FootageArgument,
+    out: Annotated[Path, Option(help="The new folder to write.")],
+    size: Annotated[int, Option(metavar="256|512", help="The frames' side in pixels.")] = 256,
+    face: FaceOption = None,
+) -> None:
+    """Cut footage into frames and landmarks, for `train` on a server without dlib or PyAV."""
+    from reenact.training import job
+
+    with showing_progress() as progress:
+        job.prepare(footage, out, size=cast(Size, size), face=face, progress=progress)
+    print(f"Wrote {plain(out)}. Give this folder to `reenact train` as its footage.")
+
+
+@app.command()
+def targets(
+    paths: Annotated[list[Path] | None, Argument(help="Target files, or folders.  [default: this folder]")] = None,
+) -> None:
+    """List the bundled targets and your own, with their consent statements."""
+    from reenact.target import bundled_targets, read_info, targets_in
+
+    found = {name: read_info(path) for name, path in bundled_targets().items()}
+    for path in paths or [Path()]:
+        if not path.exists():
+            raise ReenactError(f"{path}: no such file or folder. Give a target file, or a folder of them.")
+        found |= {str(p): info for p, info in (targets_in(path) if path.is_dir() else {path: read_info(path)}).items()}
+    for key, info in found.items():
+        facts = [info.name] * (info.name != key) + [info.settings.preset, f"{info.settings.size} px"]
+        print(plain(f"{key} ({', '.join(facts + ['the default'] * (key == DEFAULT_TARGET))})"))
+        print(f"  Consent: {plain(info.consent)}")
+
+
+def main() -> None:
+    run_command(app)

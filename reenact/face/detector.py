@@ -1,0 +1,102 @@
+"""dlib on single pictures: where the faces are, and their 68 landmarks to a fraction of a pixel."""
+
+from functools import cache
+from typing import Any
+
+import cv2
+import dlib
+import numpy as np
+
+from reenact.arrays import Array, Matrix, Picture, Points
+from reenact.face.landmarks import MIRROR, centre, inverse, similarity, transform, upright, width
+from reenact.face.warp import resample
+from reenact.face.weights import landmark_weights
+
+# The predictor always sees a level face of one size. It answers in whole pixels, so that size is generous.
+PATCH = 288
+PATCH_FACE = 180
+_PATCH_CENTRE = np.array([(PATCH - 1) / 2, 0.44 * PATCH])
+# The predictor was trained on the detector's boxes. On average those are this large, and this far below the centre.
+_BOX, _BOX_DROP = 1.08 * PATCH_FACE, 0.096 * PATCH_FACE
+QUICK_SEARCH = 400  # pixels on the picture's shorter side
+_ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
+
+
+@cache
+def _models() -> tuple[Any, Any]:
+    return dlib.get_frontal_face_detector(), dlib.shape_predictor(str(landmark_weights()))
+
+
+def grey(picture: Picture) -> Array:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def cut_patch(image: Array, near: Points) -> tuple[Array, Matrix]:
+    """The level patch round a face in a grey image, and the map from the image to the patch."""
+    matrix = upright(near, PATCH_FACE, _PATCH_CENTRE)
+    return resample(image, matrix, PATCH), matrix
+
+
+def _predicted(image: Array, box: Any) -> Points:
+    return np.array([(point.x, point.y) for point in _models()[1](image, box).parts()], float)
+
+
+def predict(patch: Array) -> Points:
+    """The landmarks in a patch. The mirror image gives a second opinion, with errors of its own, to average with."""
+    left, top = np.round(_PATCH_CENTRE + np.array([0, _BOX_DROP]) - _BOX / 2).astype(int).tolist()
+    box = dlib.rectangle(left, top, PATCH - 1 - left, top + round(_BOX))
+    mirrored = _predicted(cv2.flip(patch, 1), box)[MIRROR] * (-1, 1) + (PATCH - 1, 0)
+    return (_predicted(patch, box) + mirrored) / 2
+
+
+def holds_face(patch: Array) -> bool:
+    """Whether a face is still in the patch; the predictor answers even when none is."""
+    small = cv2.resize(patch, None, fx=1 / 2.5, fy=1 / 2.5, interpolation=cv2.INTER_LINEAR)
+    # Far more lenient than finding a face, since this one is known and may be turned or partly covered.
+    return len(_models()[0].run(small, 0, -0.6)[0]) > 0
+
+
+def settled(image: Array, near: Points) -> Points:
+    """Landmarks predicted on a patch cut from rough ones."""
+    patch, matrix = cut_patch(image, near)
+    return transform(inverse(matrix), predict(patch))
+
+
+def search(image: Array, scale: float, angle: float = 0.0) -> list[Points]:
+    """The faces that the detector finds in a grey image at one scale and tilt, from left to right."""
+    shape = np.maximum(1, np.round(np.array(image.shape[::-1]) * scale)).astype(int)
+    view = cv2.resize(image, shape.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+    turn = similarity(1, angle, shape / 2, shape / 2)
+    if angle:
+        view = cv2.warpAffine(view, turn, shape.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in _models()[0](view, 0)]
+    return sorted((settled(image, settled(image, points)) for points in rough), key=lambda points: centre(points)[0])
+
+
+def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> list[Points]:
+    """The faces in a grey image, from left to right.
+
+    The search starts on a reduced picture. A thorough one goes on, until it has found enough, to smaller faces, to
+    tilted ones, and to one that fills the picture.
+    """
+    side = min(image.shape)
+    quick = min(QUICK_SEARCH / side, max(1.0, 120 / side))
+    attempts = [(quick, 0.0)]
+    if thorough:
+        finest = min(2.0, 2200 / side)  # faces down to 36 pixels, or a thirtieth of a very large picture
+        attempts += [(scale, 0.0) for scale in (quick * 2.4, finest) if quick < scale <= finest]
+        attempts += [(quick, angle) for angle in _ROLLS]
+    best: list[Points] = []
+    for scale, angle in attempts:
+        best = max(best, search(image, scale, angle), key=len)
+        if len(best) >= at_least:
+            break
+    if thorough and not best:
+        margin = side // 4
+        padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+        best = [points - margin for points in search(padded, 160 / side)]
+    return best
+
+
+def largest(faces: list[Points]) -> Points:
+    return max(faces, key=width)

@@ -1,0 +1,105 @@
+"""The 68 landmarks of iBUG 300-W, and plane geometry on them. Left and right are as seen in the picture."""
+
+import numpy as np
+
+from reenact.arrays import Array, Matrix, Points
+
+CHEEK = np.arange(0, 17)  # the paper's word for the outline of the face, from ear to ear
+BROWS = np.arange(17, 27)
+NOSE = np.arange(27, 36)
+EYES = np.arange(36, 48)
+MOUTH = np.arange(48, 68)
+ANCHORS = np.array([36, 45])  # the outer eye corners
+UPPER_LIDS, LOWER_LIDS = np.array([37, 38, 43, 44]), np.array([41, 40, 47, 46])
+UPPER_LIP, LOWER_LIP = np.array([61, 62, 63]), np.array([67, 66, 65])  # their inner edges
+# Points that stay with the skull. A fit that included lips or eyelids would make the head bob on each word and blink.
+RIGID = np.array([0, 1, 2, 14, 15, 16, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45])
+MIRROR = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1]
+MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1]
+
+
+def transform(matrix: Matrix, points: Points) -> Points:
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    linear = np.linalg.inv(matrix[:, :2])
+    return np.column_stack([linear, -linear @ matrix[:, 2]])
+
+
+def similarity(scale: float, angle: float, start: Array, end: Array) -> Matrix:
+    """Scale and turn (clockwise in the picture, in radians) about the point `start`, and move that point to `end`."""
+    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    linear = np.array([[cos, -sin], [sin, cos]])
+    return np.column_stack([linear, end - linear @ start])
+
+
+def scale_and_angle(matrix: Matrix) -> tuple[float, float]:
+    return float(np.hypot(matrix[0, 0], matrix[1, 0])), float(np.arctan2(matrix[1, 0], matrix[0, 0]))
+
+
+def fit_similarity(start: Points, end: Points) -> Matrix:
+    """The similarity that takes `start` closest to `end`, by least squares. It is exact for two points."""
+    start_centre, end_centre = start.mean(0), end.mean(0)
+    a, b = (start - start_centre) @ (1, 1j), (end - end_centre) @ (1, 1j)
+    ratio = np.vdot(a, b) / np.vdot(a, a)
+    return similarity(abs(ratio), float(np.angle(ratio)), start_centre, end_centre)
+
+
+def fit_head(start: Points, end: Points) -> Matrix:
+    """The similarity between two faces, whatever their expressions."""
+    return fit_similarity(start[RIGID], end[RIGID])
+
+
+def aligned(points: Points, onto: Points) -> Points:
+    return transform(fit_head(points, onto), points)
+
+
+def centre(points: Points) -> Array:
+    """A point on the bridge of the nose that expressions do not move."""
+    return points[..., RIGID, :].mean(-2)
+
+
+def width(points: Points) -> float:
+    """The face's width from cheek to cheek, the unit of every length. It is taken from all the rigid points."""
+    return 2.92 * float(np.sqrt(np.square(points[RIGID] - centre(points)).sum(1).mean()))
+
+
+def roll(points: Points) -> float:
+    """The slope of the line through the eye corners, in radians."""
+    x, y = points[42] + points[45] - points[36] - points[39]
+    return float(np.arctan2(y, x))
+
+
+def upright(points: Points, face_width: float, at: Array) -> Matrix:
+    """The similarity that levels a face, gives it this width, and puts its centre `at` a point."""
+    return similarity(face_width / width(points), -roll(points), centre(points), at)
+
+
+def normalised(points: Points) -> Points:
+    """The face level, one unit wide, and centred on the origin."""
+    return transform(upright(points, 1.0, np.zeros(2)), points)
+
+
+def lip_gap(level: Array) -> Array:
+    """How far the lips of a level face (or of each of a stack of them) are parted."""
+    return (level[..., LOWER_LIP, 1] - level[..., UPPER_LIP, 1]).mean(-1)
+
+
+def uncrossed(level: Points, least: float) -> Points:
+    """A level face with each lower lid and lip at least `least` below its upper one. Crossed ones fold a mesh."""
+    result = level.copy()
+    for upper, lower in ((UPPER_LIDS, LOWER_LIDS), (UPPER_LIP, LOWER_LIP)):
+        overlap = np.maximum(0, result[upper, 1] - result[lower, 1] + least)
+        result[upper, 1] -= overlap / 2
+        result[lower, 1] += overlap / 2
+    result[50:53, 1] = np.minimum(result[50:53, 1], result[UPPER_LIP, 1] - least)
+    result[58:55:-1, 1] = np.maximum(result[58:55:-1, 1], result[LOWER_LIP, 1] + least)
+    return result
+
+
+def eased(value: Array | float, limit: Array | float) -> Array:
+    """`value` as it is up to half of `limit`, and from there bending smoothly so that it never passes `limit`."""
+    half = np.divide(limit, 2)
+    straight = np.clip(value, -half, half)
+    return straight + half * np.tanh((value - straight) / half)

@@ -1,0 +1,29 @@
+"""What faces in general look like, as landmarks. Learned by `scripts/learn_shapes.py`."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from safetensors.numpy import load
+
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import normalised
+
+FILE = "face-shapes.safetensors"
+
+
+@dataclass(frozen=True)
+class Shapes:
+    mean: Points  # the average neutral face, normalised
+    depth: Array  # (68,), toward the camera, in face widths
+    motion: Array  # (136, 136): from a face's departure from the mean to the part of it that is expression and pose
+
+    def head(self, neutral: Points) -> Array:
+        """(68, 3): a neutral face, normalised and given the average depth."""
+        return np.column_stack([normalised(neutral), self.depth])
+
+
+@cache
+def shapes() -> Shapes:
+    return Shapes(**load((files("reenact.checkpoints") / FILE).read_bytes()))

@@ -1,0 +1,106 @@
+"""Following one face from frame to frame."""
+
+import math
+
+import numpy as np
+
+from reenact.arrays import Array, Picture, Points
+from reenact.face import detector
+from reenact.face.landmarks import centre, inverse, transform, width
+from reenact.face.steady import carried, steadied
+
+_THOROUGH_EVERY = 1.0  # seconds; a thorough search of a large picture costs as much as hundreds of tracked frames
+_LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
+_JUMP = 0.05  # face widths; past this the patch was cut too far from the face for a good prediction
+
+
+class Tracker:
+    """Gives the landmarks of one face in each frame, and stays with that face among several.
+
+    `face` counts from 1, from the left of the first frame that has so many; None takes the largest. `near` instead
+    takes up a face that was last seen there.
+    """
+
+    def __init__(self, face: int | None = None, near: Points | None = None) -> None:
+        self._face = face
+        self._points = near  # where the face was last seen
+        self._others: list[Points] = []
+        self._patch: tuple[Array, Points] | None = None  # the last frame's patch and landmarks, while tracking
+        self._shape: tuple[int, ...] | None = None
+        self._time = self._searched = self._looked = -math.inf
+        self.most_faces = 0
+
+    def track(self, picture: Picture, time: float) -> Points | None:
+        """The landmarks in a frame taken at `time` seconds, or None if the face is not seen."""
+        image = detector.grey(picture)
+        if self._shape not in (None, image.shape):  # positions mean nothing once the resolution changes
+            self._points, self._patch, self._others, self._searched = None, None, [], -math.inf
+        seconds, self._time, self._shape = abs(time - self._time), time, image.shape
+
+        points = None if self._points is None or self._patch is None else self._followed(image, self._points, seconds)
+        if points is None:
+            self._patch = None
+            if (found := self._found(image)) is not None:
+                points = self._followed(image, found, seconds)
+        elif abs(time - self._looked) >= _LOOK_ROUND_EVERY:
+            self._note_others(detector.find_faces(image, thorough=False), points)
+        if points is not None:
+            self._points = points
+        return points
+
+    def _followed(self, image: Array, near: Points, seconds: float) -> Points | None:
+        for _ in range(3):
+            patch, matrix = detector.cut_patch(image, near)
+            measured, guess = detector.predict(patch), transform(matrix, near)
+            near = transform(inverse(matrix), measured)
+            if np.linalg.norm(centre(measured) - centre(guess)) < _JUMP * detector.PATCH_FACE:
+                break
+        if self._patch is not None:
+            if not detector.holds_face(patch):
+                return None
+            measured = steadied(carried(*self._patch, patch, guess), measured, seconds)
+        self._patch = patch, measured
+        return transform(inverse(matrix), measured)
+
+    def _found(self, image: Array) -> Points | None:
+        thorough = abs(self._time - self._searched) >= _THOROUGH_EVERY
+        if thorough:
+            self._searched = self._time
+        if self._points is None:
+            faces = detector.find_faces(image, thorough=thorough, at_least=self._face or 1)
+            self.most_faces = max(self.most_faces, len(faces))
+            if len(faces) < (self._face or 1):
+                return None
+            chosen = faces[self._face - 1] if self._face else detector.largest(faces)
+        else:
+            last = self._points
+            ours = self._without_others(self._faces_round(image, last), last)
+            faces = ours or detector.find_faces(image, thorough=thorough, at_least=len(self._others) + 1)
+            if not (ours := self._without_others(faces, last)):
+                return None
+            chosen = min(ours, key=lambda face: _distance(face, last))
+        self._note_others(faces, chosen)
+        return chosen
+
+    @staticmethod
+    def _faces_round(image: Array, last: Points) -> list[Points]:
+        """Faces of about the last size near the last place. This is quick however small they are in the picture."""
+        low, high = (np.maximum(0, centre(last) + side * 1.5 * width(last)).astype(int) for side in (-1, 1))
+        part = image[low[1] : high[1], low[0] : high[0]]
+        return [face + low for face in detector.search(part, 100 / width(last))] if part.size else []
+
+    def _without_others(self, faces: list[Points], last: Points) -> list[Points]:
+        """The faces that are nearer to where ours was than to where anyone else was."""
+        return [f for f in faces if all(_distance(f, last) < _distance(f, other) for other in self._others)]
+
+    def _note_others(self, faces: list[Points], ours: Points) -> None:
+        """Remember where other people are. One who is missed this time is taken to be where they were."""
+        self._looked = self._time
+        seen = [face for face in faces if _distance(face, ours) > width(ours) / 2]
+        self._others = [
+            other for other in self._others if all(_distance(other, face) > width(other) for face in [*seen, ours])
+        ] + seen
+
+
+def _distance(a: Points, b: Points) -> float:
+    return float(np.linalg.norm(centre(a) - centre(b)))

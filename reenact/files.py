@@ -1,0 +1,45 @@
+"""Writing files so that a crash never leaves half of one under its final name."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import TypeAlias
+
+from reenact.errors import ReenactError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+SAVE_EVERY = 30.0  # seconds of work that a long job may lose
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name beside `path`. It becomes `path` on success, and is removed otherwise."""
+    partial = path.with_name(f".{token_hex(6)}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_input(path: Path) -> None:
+    if not path.is_file():
+        cause = "this is a folder" if path.is_dir() else "no such file"
+        raise ReenactError(f"{path}: {cause}. Give the path of a photo or a video.")
+
+
+def check_output(path: Path, *inputs: Path) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+    if path.is_dir():
+        raise ReenactError(f"{path}: this is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise ReenactError(f"{path}: the folder {path.parent} does not exist. Create it, or write elsewhere.")
+    if not os.access(path.parent, os.W_OK):
+        raise ReenactError(f"{path}: the folder {path.parent} is not writable. Write elsewhere.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise ReenactError(f"{path}: this is also an input. Give the output another name.")

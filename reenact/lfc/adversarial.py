@@ -1,0 +1,110 @@
+"""Algorithm 1: training the generator against the discriminator, for a set time, resumably."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from reenact.arrays import Array
+from reenact.errors import ReenactError
+from reenact.files import SAVE_EVERY, replacing
+from reenact.lfc import losses
+from reenact.lfc.features import Features
+from reenact.lfc.networks import Generator, PatchGAN, to_network
+from reenact.progress import Progress
+from reenact.settings import Preset
+
+
+@dataclass(frozen=True)
+class Losses:
+    discriminator: Tensor
+    adversarial: Tensor
+    l1: Tensor
+    identity: Tensor
+
+
+class Trainer:
+    def __init__(self, preset: Preset, features: Features, device: torch.device, seed: int = 0) -> None:
+        """Line 1."""
+        torch.manual_seed(seed)
+        self.preset, self.device, self.seed = preset, device, seed
+        self.generator, self.discriminator, self.features = Generator(preset), PatchGAN(preset), features
+        for network in (self.generator, self.discriminator, self.features):
+            network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimisers = [
+            torch.optim.Adam(network.parameters(), preset.learning_rate, preset.betas, fused=True)
+            for network in (self.discriminator, self.generator)
+        ]
+        self.steps, self.seconds = 0, 0.0
+
+    def step(self, condition: Tensor, real: Tensor) -> Losses:
+        """Lines 5 to 10. Both networks' losses come from one forward pass, before either is updated."""
+        fake = self.generator(condition)
+        real_logits, fake_logits = self.discriminator(condition, real), self.discriminator(condition, fake)
+        found = Losses(
+            losses.discriminator_loss(real_logits, fake_logits),
+            losses.adversarial_loss(fake_logits),
+            losses.l1_loss(real, fake),
+            losses.identity_loss(self.features(real), self.features(fake), self.preset.layer_weights),
+        )
+        total = losses.total_loss(found.adversarial, found.l1, found.identity, self.preset)
+        for optimiser in self.optimisers:
+            optimiser.zero_grad()
+        found.discriminator.backward(inputs=list(self.discriminator.parameters()), retain_graph=True)
+        total.backward(inputs=list(self.generator.parameters()))
+        for optimiser in self.optimisers:
+            optimiser.step()
+        self.steps += 1
+        return found
+
+    def sample(self, examples: Tensor) -> tuple[Tensor, Tensor]:
+        """Line 4: conditions and real pictures, from (n, side, side, channels) examples that end in the real one."""
+        random = np.random.default_rng([self.seed, self.steps])  # so that a resumed run draws what it would have
+        count, side = examples.shape[:2]
+        patch = round(side * self.preset.patch / 16) * 16
+        batch = self.preset.batch if self.device.type == "cpu" else self.preset.gpu_batch
+        places = random.integers(0, (count, side - patch + 1, side - patch + 1), (batch, 3)).tolist()
+        both = torch.stack([examples[i, y : y + patch, x : x + patch] for i, y, x in places])
+        return to_network(both[..., :-3].contiguous()), to_network(both[..., -3:].contiguous())
+
+    def run(self, examples: Array, seconds: float, checkpoint: Path, progress: Progress) -> None:
+        """Lines 2 to 11, until `seconds` have been spent on them, counting what the checkpoint has spent."""
+        if checkpoint.exists():
+            self.load(checkpoint)
+        resident = torch.from_numpy(examples).to(self.device)
+        began, saved = time.monotonic() - self.seconds, self.seconds
+        while self.seconds < seconds:
+            if self.preset.anneal:
+                for optimiser in self.optimisers:
+                    share = min((self.steps + 1) / 30, (1 + math.cos(math.pi * self.seconds / seconds)) / 2)
+                    optimiser.param_groups[0]["lr"] = share * self.preset.learning_rate
+            found = self.step(*self.sample(resident))
+            self.seconds = time.monotonic() - began
+            if self.seconds - saved >= SAVE_EVERY or self.seconds >= seconds:
+                if not found.l1.isfinite():
+                    raise ReenactError("Training has diverged. Start again with --overwrite and another --seed.")
+                self.save(checkpoint)
+                saved = self.seconds
+            progress("Training the generator", min(self.seconds, seconds), seconds)
+
+    def _parts(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
+        return [self.generator, self.discriminator, *self.optimisers]
+
+    def save(self, path: Path) -> None:
+        state = {"parts": [part.state_dict() for part in self._parts()], "steps": self.steps, "seconds": self.seconds}
+        with replacing(path) as partial, partial.open("wb") as file:
+            torch.save(state, file)
+
+    def load(self, path: Path) -> None:
+        state = torch.load(path, self.device, weights_only=True)
+        for part, saved in zip(self._parts(), state["parts"], strict=True):
+            part.load_state_dict(saved)
+        self.steps, self.seconds = state["steps"], state["seconds"]
+        torch.manual_seed(self.seed + self.steps)  # fresh dropout, not the first steps' again
+
+    def tensors(self) -> dict[str, Array]:
+        return {name: value.half().cpu().numpy() for name, value in self.generator.state_dict().items()}

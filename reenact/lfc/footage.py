@@ -1,0 +1,49 @@
+"""Prepared footage: all that learning a person needs, with no video or face detector left in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from reenact.arrays import Array, Points
+from reenact.errors import ReenactError
+from reenact.files import replacing
+
+FRAMES_FILE, LANDMARKS_FILE = "frames.npy", "landmarks.npz"
+_STRETCHES = 40
+
+
+@dataclass(frozen=True)
+class Footage:
+    frames: Array  # (n, size, size, 3), RGB, in the order they were filmed
+    landmarks: Array  # (n, 68, 2)
+    usable: Array  # the numbers of the frames to use
+    neutral: Points  # the person at rest
+
+    @property
+    def size(self) -> int:
+        return self.frames.shape[1]
+
+    def split(self) -> tuple[Array, Array]:
+        """The frames to learn from, and the tenth held out: whole stretches, since neighbours are nearly the same."""
+        count = len(self.usable)
+        held = (np.arange(count) * _STRETCHES // count % 10 == 5) & (count >= _STRETCHES)
+        return self.usable[~held], self.usable[held]
+
+    def save_landmarks(self, folder: Path) -> None:
+        """Complete a folder that already holds the frames."""
+        with replacing(folder / LANDMARKS_FILE) as partial, partial.open("wb") as file:
+            np.savez(file, landmarks=self.landmarks, usable=self.usable, neutral=self.neutral)
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / LANDMARKS_FILE).is_file()
+
+    @classmethod
+    def load(cls, folder: Path) -> "Footage":
+        try:
+            with np.load(folder / LANDMARKS_FILE) as arrays:
+                return cls(np.load(folder / FRAMES_FILE, mmap_mode="r"), **arrays)
+        except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
+            raise ReenactError(f"{folder}: the prepared footage is damaged or incomplete. Prepare it again.") from error

@@ -1,0 +1,59 @@
+"""The smooth warp that moves the whole head: hair, ears and collar, which have no landmarks.
+
+It is held on a coarse grid as the shift of each point of the resting picture. The head's own similarity moves
+everything near the head and fades to nothing at the picture's edge, so nothing is ever read from outside it.
+"""
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import aligned, centre, fit_head, scale_and_angle, transform, upright, width
+from reenact.face.warp import pixel_grid, sample
+
+GRID = 64
+
+
+def grid_points(size: int) -> Array:
+    """(GRID, GRID, 2): where the grid's cells are in a picture."""
+    return (pixel_grid(GRID) + 0.5) * (size / GRID) - 0.5
+
+
+def edge_fade(neutral: Points, size: int) -> Array:
+    """(GRID, GRID, 2): 0 for a shift across the picture's edge, rising to 1 a little way in."""
+    steps = np.minimum(pixel_grid(GRID), GRID - 1 - pixel_grid(GRID))
+    return np.minimum(1, steps * (size / GRID) / (np.array([0.4, 0.25]) * width(neutral))).astype(np.float32)
+
+
+def following(neutral: Points, size: int) -> Array:
+    """(GRID, GRID, 2): the share of the head's movement that each point follows, sideways and up or down."""
+    x, y = transform(upright(neutral, 1.0, np.zeros(2)), grid_points(size)).transpose(2, 0, 1)
+    beside = np.interp(np.abs(x), (0.8, 1.5), (1, 0))
+    below = np.interp(y + 0.25 * np.abs(x), (0.75, 1.35), (1, 0))  # the neck bends and the shoulders stay
+    return (cv2.GaussianBlur(beside * below, (0, 0), 1.5)[..., None] * edge_fade(neutral, size)).astype(np.float32)
+
+
+def rigid_shift(points: Points, neutral: Points, share: Array, size: int) -> Array:
+    grid = grid_points(size)
+    return share * (transform(fit_head(neutral, points), grid) - grid).astype(np.float32)
+
+
+def pose_features(points: Points, neutral: Points) -> Array:
+    """Shift, size, tilt, turn, nod and the drop of the chin, each roughly in face widths of movement."""
+    scale, angle = scale_and_angle(fit_head(neutral, points))
+    moved = (aligned(points, neutral) - neutral) / width(neutral)
+    turn = moved[27:36].mean(0) - moved[[0, 1, 2, 14, 15, 16]].mean(0)
+    return np.r_[(centre(points) - centre(neutral)) / width(neutral), scale - 1, angle, 2 * turn, moved[7:10, 1].mean()]
+
+
+def shift_at(shift: Array, points: Array, size: int) -> Array:
+    """A grid of shifts read at the (h, w, 2) points of a picture."""
+    return sample(shift, ((points + 0.5) * (GRID / size) - 0.5).astype(np.float32))
+
+
+def reversed_shift(shift: Array, size: int) -> Array:
+    """The grid of shifts that undoes this one, by fixed-point iteration."""
+    grid, back = grid_points(size), -shift
+    for _ in range(5):
+        back = -shift_at(shift, grid + back, size)
+    return back

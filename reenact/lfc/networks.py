@@ -1,0 +1,96 @@
+"""The generator and the discriminator of section III-A. Pictures are (batch, channels, height, width) in -1..1."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from reenact.settings import Preset
+
+DROPOUT = 0.5
+
+
+def _norm(channels: int) -> nn.Module:
+    # Each picture by its own statistics: what batch normalisation is for a batch of one, whatever the batch.
+    return nn.InstanceNorm2d(channels, affine=True)
+
+
+class UNet(nn.Module):
+    """The generator G(l, z). The noise z is dropout in the three decoder levels after the innermost."""
+
+    def __init__(self, inputs: int, widths: tuple[int, ...], *, plain: bool = False) -> None:
+        """A `plain` network has neither normalisation nor dropout, so a patch gives what the whole picture would."""
+        super().__init__()
+        last = len(widths) - 1
+        self.down, self.up = nn.ModuleList(), nn.ModuleList()
+        for level, (outer, inner) in enumerate(pairwise((inputs, *widths))):
+            down_norm, up_norm = not plain and 0 < level < last, not plain and level > 0
+            down = [nn.LeakyReLU(0.2)] * (level > 0) + [nn.Conv2d(outer, inner, 4, 2, 1, bias=not down_norm)]
+            joined, outputs = inner * (1 if level == last else 2), outer if level else 3
+            up = [nn.ReLU(), nn.ConvTranspose2d(joined, outputs, 4, 2, 1, bias=not up_norm)]
+            noise = [nn.Dropout(DROPOUT)] * (not plain and last - 3 <= level < last)
+            self.down.append(nn.Sequential(*down, *[_norm(inner)] * down_norm))
+            self.up.append(nn.Sequential(*up, *[_norm(outputs)] * up_norm, *noise))
+
+    def forward(self, x: Tensor) -> Tensor:
+        skips = []
+        for down in self.down:
+            skips.append(x := down(x))
+        x = self.up[-1](skips.pop())
+        for up in reversed(self.up[:-1]):
+            x = up(torch.cat([skips.pop(), x], 1))
+        return x
+
+
+class Generator(nn.Module):
+    """The paper's draws a picture from the landmark map. The fast one is also given the prior, and corrects it."""
+
+    def __init__(self, preset: Preset) -> None:
+        super().__init__()
+        self.corrects = preset.prior
+        self.unet = UNet(condition_channels(preset), preset.generator, plain=preset.prior)
+        if self.corrects:  # start as the prior itself
+            for parameter in self.unet.up[0].parameters():
+                nn.init.zeros_(parameter)
+        else:
+            self.apply(_initialise)
+
+    def forward(self, condition: Tensor) -> Tensor:
+        x = self.unet(condition)
+        return condition[:, 3:] + x if self.corrects else x.tanh()
+
+
+class PatchGAN(nn.Module):
+    """The discriminator D(l, t): a logit for each patch, of 70 pixels at the paper's depth."""
+
+    def __init__(self, preset: Preset) -> None:
+        super().__init__()
+        widths = preset.discriminator
+        layers: list[nn.Module] = []
+        for level, (outer, inner) in enumerate(pairwise((condition_channels(preset) + 3, *widths))):
+            layers.append(nn.Conv2d(outer, inner, 4, 1 if level == len(widths) - 1 else 2, 1, bias=level == 0))
+            layers += [_norm(inner)] * (level > 0) + [nn.LeakyReLU(0.2)]
+        self.layers = nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, 4, 1, 1))
+        self.apply(_initialise)
+
+    def forward(self, condition: Tensor, picture: Tensor) -> Tensor:
+        return self.layers(torch.cat([condition, picture], 1))
+
+
+def condition_channels(preset: Preset) -> int:
+    """The landmark map, then the prior if there is one."""
+    return 6 if preset.prior else 3
+
+
+def _initialise(module: nn.Module) -> None:
+    if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
+        nn.init.normal_(module.weight, 0, 0.02)
+
+
+def to_network(pictures: Tensor) -> Tensor:
+    """(batch, height, width, channels) uint8 pictures as a network takes them, still channels-last in memory."""
+    return pictures.permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
+
+
+def from_network(x: Tensor) -> Tensor:
+    return x.add(1).mul_(127.5).round_().clamp_(0, 255).byte().permute(0, 2, 3, 1)

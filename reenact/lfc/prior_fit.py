@@ -1,0 +1,142 @@
+"""Fitting the appearance prior to footage, in closed form."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Picture, Points
+from reenact.face.landmarks import CHEEK, inverse, transform, upright, width
+from reenact.face.warp import pixel_grid, sample
+from reenact.lfc import head_warp
+from reenact.lfc.face_mesh import rest_mesh
+from reenact.lfc.footage import Footage
+from reenact.lfc.prior import PARTS, Geometry, Layer, Prior, part_features
+from reenact.lfc.regression import fit_regression
+from reenact.progress import Progress, silent
+from reenact.threads import CORES, mapped
+
+Out = TypeVar("Out")
+
+_FLOW_FRAMES = 400
+_STILL_FRAMES = 48  # averaged for hair, clothes and background: enough to lose the noise, few enough to stay sharp
+_RANKS = {"face": 16, "eyes": 20, "mouth": 32}
+_AXES = {"face": 16, "eyes": 14, "mouth": 14}
+
+
+def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> tuple[Prior, dict[str, Array]]:
+    """The prior of the `chosen` frames, and each part's codes for each of them had it been held out."""
+    size, neutral = footage.size, footage.neutral
+    some = chosen[:: -(-len(chosen) // _FLOW_FRAMES)]
+    done, total = 0, 3 * len(some) + len(chosen)
+
+    def each(frames: Array, geometry: Geometry, work: Callable[[Picture], Out]) -> Iterator[Out]:
+        nonlocal done
+        for result in mapped(lambda i: work(geometry.unwrap(footage.frames[i], footage.landmarks[i])), frames, CORES):
+            progress("Fitting the prior", min(done := done + 1, total - 1), total)
+            yield result
+
+    geometry = Geometry(size, neutral, *rest_mesh(neutral), None)
+    masks = _masks(geometry.vertices[:68], size)
+    poses = np.array([head_warp.pose_features(points, neutral) for points in footage.landmarks[some]])
+    thumbnails = np.array(list(each(some, geometry, lambda texture: _reduced(texture, 32).ravel())), np.float32)
+    usual = some[_most_usual(thumbnails, poses)[:_STILL_FRAMES]]
+    reference = geometry.unwrap(footage.frames[usual[0]], footage.landmarks[usual[0]])
+
+    flows = np.array(list(each(some, geometry, lambda texture: _reduced(_flow(reference, texture), head_warp.GRID))))
+    geometry = replace(geometry, drift=_drift(flows, poses, head_warp.edge_fade(neutral, size)))
+    reference = geometry.unwrap(footage.frames[usual[0]], footage.landmarks[usual[0]])
+    still = _average(reference, list(each(usual, geometry, lambda texture: _matched(reference, texture))))
+
+    boxes = {name: _box(mask) for name, mask in masks.items()}
+    rows: dict[str, list[Array]] = {name: [] for name in PARTS}
+    mean = np.zeros((size, size, 3), np.float32)
+    for texture in each(chosen, geometry, lambda texture: texture):
+        mean += texture
+        for name in PARTS:
+            rows[name].append(_cut(texture, name, boxes[name]))
+    face = sum(masks.values())
+    texture = np.clip(still + face * (mean / len(chosen) - still) + 0.5, 0, 255).astype(np.uint8)
+
+    parts, held_out = {}, {}
+    for name in PARTS:
+        changes = np.array(rows.pop(name), np.float32)
+        changes -= changes.mean(0)
+        changes *= _cut(masks[name], name, boxes[name]).reshape(*changes.shape[1:3], 1)
+        features = np.array([part_features(name, points, neutral) for points in footage.landmarks[chosen]])
+        regression, basis, held_out[name] = fit_regression(
+            features, changes.reshape(len(chosen), -1), axes=_AXES[name], rank=_RANKS[name]
+        )
+        parts[name] = Layer(regression, basis.reshape(-1, *changes.shape[1:]).astype(np.float32))
+    progress("Fitting the prior", total, total)
+    return Prior(geometry, texture, parts, boxes), held_out
+
+
+def _masks(face: Points, size: int) -> dict[str, Array]:
+    """(size, size, 1) for each part. They add up to 1 on the face, and fade out short of the hair."""
+    unit, level = width(face), upright(face, 1.0, np.zeros(2))
+    forehead = transform(inverse(level), transform(level, face[18:26]) - (0, 0.14))
+
+    def soft(outline: Points, margin: float, fade: float) -> Array:
+        outside = np.ones((size, size), np.uint8)
+        cv2.fillConvexPoly(outside, cv2.convexHull(np.round(outline).astype(np.int32)), (0,))
+        distance = cv2.distanceTransform(outside, cv2.DIST_L2, 5)[..., None] / unit
+        ramp = np.clip((margin + fade - distance) / fade, 0, 1)
+        return ramp * ramp * (3 - 2 * ramp)
+
+    mouth, eyes = soft(face[np.r_[31, 35, 48:60]], 0.06, 0.08), soft(face[PARTS["eyes"]], 0.03, 0.07)
+    eyes *= 1 - mouth
+    whole = soft(np.vstack([face[CHEEK], forehead]), 0.0, 0.1)
+    return {"face": np.maximum(0, whole - mouth - eyes), "eyes": eyes, "mouth": mouth}
+
+
+def _box(mask: Array) -> Array:
+    left, top, across, down = cv2.boundingRect((mask > 0).astype(np.uint8))
+    return np.array([left, top, left + across, top + down])
+
+
+def _cut(texture: Array, name: str, box: Array) -> Array:
+    """A part's pixels. What changes on cheeks and forehead is shading, for which half the resolution is enough."""
+    part = texture[box[1] : box[3], box[0] : box[2]]
+    return cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) if name == "face" else part.copy()
+
+
+def _reduced(picture: Array, size: int) -> Array:
+    return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def _most_usual(thumbnails: Array, poses: Array) -> Array:
+    """The frames in order: first a typical one with the head near its rest, then those most like that one."""
+    oddness = np.abs(thumbnails - np.median(thumbnails, 0)).mean(1) + 30 * np.linalg.norm(poses, axis=1)
+    return np.abs(thumbnails - thumbnails[oddness.argmin()]).mean(1).argsort(kind="stable")
+
+
+def _flow(reference: Picture, texture: Picture) -> Array:
+    """(size, size, 2): how far each point of the reference has moved in the texture."""
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    flow.setFinestScale(len(reference) // 256)
+    before, after = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (reference, texture))
+    return flow.calc(before, after, np.empty(0))
+
+
+def _matched(reference: Picture, texture: Picture) -> Picture:
+    return sample(texture, pixel_grid(len(texture)) + _flow(reference, texture), cv2.INTER_CUBIC)
+
+
+def _average(reference: Picture, textures: list[Picture]) -> Array:
+    """The mean of the textures wherever they agree with the reference, so that nothing shows twice."""
+    total, weights = np.zeros(reference.shape, np.float32), np.full(reference.shape[:2], 1e-6, np.float32)
+    for texture in textures:
+        difference = cv2.GaussianBlur(cv2.absdiff(texture, reference).mean(2, dtype=np.float32), (0, 0), 2)
+        weight = np.exp(-np.square(difference / 10))
+        total += weight[..., None] * texture
+        weights += weight
+    return total / weights[..., None]
+
+
+def _drift(flows: Array, poses: Array, fade: Array) -> Layer:
+    flows = fade * np.array([cv2.GaussianBlur(flow, (0, 0), 1.2) for flow in flows - flows.mean(0)])
+    regression, basis, _ = fit_regression(poses, flows.reshape(len(flows), -1), axes=7, rank=8, kernel=False)
+    return Layer(regression, basis.reshape(-1, *flows.shape[1:]).astype(np.float32))

@@ -1,0 +1,44 @@
+"""The two marks on every result: metadata for machines, and a visible tag for people."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from reenact.arrays import Array, Picture
+
+SOURCE_TYPE = "http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"
+TOOL = "face-reenact"
+TAG = "AI-generated"
+
+VIDEO_METADATA = {"comment": f"{TAG} by {TOOL}. DigitalSourceType: {SOURCE_TYPE}", "DigitalSourceType": SOURCE_TYPE}
+XMP = (
+    '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description rdf:about="" xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" '
+    f'xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="{TOOL}" '
+    f'Iptc4xmpExt:DigitalSourceType="{SOURCE_TYPE}"/>'
+    '</rdf:RDF></x:xmpmeta><?xpacket end="r"?>'
+)
+
+
+@lru_cache(maxsize=8)
+def _tag(text_height: int) -> Array:
+    """White text on a half-clear black plate, as (height, width, RGBA) in 0..1."""
+    font = ImageFont.load_default(text_height)
+    margin = text_height // 3
+    plate = Image.new("RGBA", (int(font.getlength(TAG)) + 2 * margin, text_height + 2 * margin), (0, 0, 0, 0))
+    draw = ImageDraw.Draw(plate)
+    draw.rounded_rectangle((0, 0, plate.width - 1, plate.height - 1), margin, fill=(0, 0, 0, 150))
+    draw.text((plate.width / 2, plate.height / 2), TAG, fill="white", font=font, anchor="mm")
+    return np.asarray(plate, np.float32) / 255
+
+
+def labelled(picture: Picture) -> Picture:
+    """A copy of the picture with the visible tag in its bottom right corner."""
+    tag = _tag(max(10, min(picture.shape[:2]) // 24))
+    gap = len(tag) // 4
+    result = picture.copy()
+    corner = result[-gap - tag.shape[0] : -gap, -gap - tag.shape[1] : -gap]
+    corner[:] = corner + tag[..., 3:] * (255 * tag[..., :3] - corner)
+    return result

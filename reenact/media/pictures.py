@@ -1,0 +1,80 @@
+"""Reading and writing photos."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+
+from reenact.arrays import Picture
+from reenact.errors import ReenactError
+from reenact.files import PathLike, check_input, replacing
+from reenact.media.label import XMP
+
+MAX_MEGAPIXELS = 120
+READ_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+WRITE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+_READ_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "BMP", "TIFF", "GIF")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image | None]:
+    """The file as a photo, with its pixels not yet read; None if it is something else."""
+    from pillow_heif import register_heif_opener  # a GPU server only writes pictures, and may lack this
+
+    register_heif_opener()
+    check_input(path)
+    too_large = ReenactError(f"{path}: the photo has over {MAX_MEGAPIXELS} megapixels. Scale it down.")
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path, formats=_READ_FORMATS)
+        with image:
+            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+                raise too_large
+            yield None if image.format in ("GIF", "PNG") and getattr(image, "is_animated", False) else image
+    except UnidentifiedImageError:
+        yield None
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        cause = " ".join(str(error).split())
+        raise ReenactError(f"{path}: the file cannot be read ({cause}). Save or copy it again.") from error
+
+
+def is_picture(path: Path) -> bool:
+    """Whether the file holds a still picture, going by its content. An animated GIF or PNG counts as a video."""
+    with _opened(path) as image:
+        return image is not None
+
+
+def read_picture(path: PathLike) -> Picture:
+    """The photo, upright, as RGB."""
+    with _opened(Path(path)) as image:
+        if image is None:
+            raise ReenactError(f"{path}: this is not a photo. Use JPEG, PNG, WebP, HEIC, AVIF, BMP or TIFF.")
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I;16"):  # Pillow's own conversion clips these to white
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        return np.array(upright.convert("RGB"))
+
+
+def picture_format(path: Path) -> str:
+    if path.suffix.lower() not in WRITE_FORMATS:
+        raise ReenactError(f"{path}: a photo gives a PNG or a JPEG. End the name in .png or .jpg.")
+    return WRITE_FORMATS[path.suffix.lower()]
+
+
+def write_picture(path: PathLike, picture: Picture) -> None:
+    """Save an RGB picture as PNG or JPEG, marked in its XMP as generated."""
+    kind = picture_format(Path(path))
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", XMP)
+    with replacing(Path(path)) as partial:  # each format takes its own options and ignores the other's
+        Image.fromarray(picture).save(partial, kind, pnginfo=text, xmp=XMP.encode(), quality=95, subsampling=0)
+
+
+def is_marked_picture(path: Path) -> bool:
+    with _opened(path) as image:
+        return image is not None and image.info.get("xmp") == XMP.encode()

@@ -1,0 +1,138 @@
+"""Writing H.264 MP4 that browsers play, with the source's timestamps and sound."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
+
+from reenact.errors import ReenactError
+from reenact.files import replacing
+from reenact.media.label import VIDEO_METADATA
+from reenact.media.reader import Frame, Video, opened
+
+_X264 = {"crf": "16", "preset": "veryfast", "bf": "0"}  # without B-frames, packets leave in the order they came
+_MP4 = {"movflags": "+faststart+use_metadata_tags"}
+_EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
+
+
+def check_video_name(path: Path) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise ReenactError(f"{path}: a video gives an MP4. End the name in .mp4.")
+
+
+def is_marked_video(path: Path) -> bool:
+    with opened(path) as container:
+        return container.metadata.get("comment") == VIDEO_METADATA["comment"]
+
+
+def write_video(path: Path, frames: Iterable[Frame], like: Video) -> None:
+    """Encode frames as they come, on the clock of the video `like` and with its sound, marked as generated."""
+    try:
+        with replacing(path) as partial, av.open(str(partial.resolve()), "w", "mp4", options=_MP4) as output:
+            output.metadata.update(VIDEO_METADATA)
+            pictures = _picture_packets(output, iter(frames), like)
+            with closing(_sound_packets(output, like)) as sound:
+                # Taking one packet of each kind adds both streams, which must exist before anything is muxed.
+                first, waiting = next(pictures), next(sound, None)
+                for packet in chain([first], pictures):
+                    while waiting is not None and _time(waiting) <= _time(packet):
+                        output.mux(waiting)
+                        waiting = next(sound, None)
+                    output.mux(packet)
+                if waiting is not None:
+                    for packet in chain([waiting], sound):
+                        output.mux(packet)
+    except av.FFmpegError as error:
+        raise ReenactError(f"{path}: the video could not be written ({error.strerror}). Try another place.") from error
+
+
+def _time(packet: av.Packet) -> Fraction:
+    return (packet.dts or 0) * Fraction(packet.time_base or 1)
+
+
+def _picture_packets(output: OutputContainer, frames: Iterator[Frame], like: Video) -> Iterator[av.Packet]:
+    first = next(frames)
+    stream = output.add_stream("libx264", like.rate, _X264)
+    stream.height, stream.width = first.picture.shape[:2]
+    stream.pix_fmt = "yuv420p"
+    codec = stream.codec_context
+    stream.time_base = codec.time_base = like.time_base
+    # Tagged, so that no player has to guess the matrix from the picture's size. 6 is SMPTE 170M, which is BT.601.
+    codec.colorspace, codec.color_range = 6, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.IEC61966_2_1
+    reformatter = VideoReformatter()
+    durations: dict[int | None, int] = {}  # of the frames inside the encoder, which forgets them
+
+    def encoded(frame: av.VideoFrame | None) -> Iterator[av.Packet]:
+        for packet in stream.encode(frame):
+            packet.duration = durations.pop(packet.pts)
+            yield packet
+
+    for frame in chain([first], frames):
+        yuv = reformatter.reformat(
+            av.VideoFrame.from_ndarray(frame.picture, "rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU601,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=_EXACT,
+            threads=1,
+        )
+        yuv.pts, yuv.time_base = round(frame.time / like.time_base), like.time_base
+        durations[yuv.pts] = max(1, round(frame.duration / like.time_base))
+        yield from encoded(yuv)
+    yield from encoded(None)
+
+
+def _sound_packets(output: OutputContainer, like: Video) -> Generator[av.Packet, None, None]:
+    """The first sound track: copied if it is AAC in an MP4 already, and otherwise encoded as AAC."""
+    with opened(like.path) as container:
+        if not container.streams.audio:
+            return
+        source = container.streams.audio[0]
+        if source.codec_context is None:
+            raise ReenactError(f"{like.path}: the sound's codec is not supported. Export it with AAC sound.")
+        if source.codec_context.name == "aac" and "mp4" in container.format.name:
+            copy = output.add_stream_from_template(source)
+            shift = round(like.origin / Fraction(source.time_base or 1))
+            for packet in container.demux(source):
+                if packet.dts is not None and packet.pts is not None:
+                    packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, copy
+                    yield packet
+        else:
+            rate = source.rate if source.rate in (44100, 48000) else 48000
+            layout = "mono" if source.channels == 1 else "stereo"
+            stream = output.add_stream("aac", rate, layout=layout)
+            for block in _resampled(container.decode(source), rate, layout, like.origin):
+                yield from stream.encode(block)
+            yield from stream.encode(None)
+
+
+def _resampled(blocks: Iterator[av.AudioFrame], rate: int, layout: str, origin: Fraction) -> Iterator[av.AudioFrame]:
+    """Sound on an even clock from time 0. Gaps in the recording become silence, so that it stays in step."""
+    first = next(blocks, None)
+    if first is None:
+        return
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_abuffer(
+            sample_rate=first.sample_rate, format=first.format.name, layout=first.layout.name, time_base=first.time_base
+        ),
+        graph.add("asetpts", f"PTS-{float(origin)}/TB"),
+        graph.add("aresample", f"{rate}:async=1:min_hard_comp=0.02:first_pts=0"),
+        graph.add("aformat", f"sample_fmts=fltp:channel_layouts={layout}"),
+        graph.add("abuffersink"),
+    ).configure()
+    for block in chain([first], blocks, [None]):
+        graph.push(block)
+        while True:
+            try:
+                ready = graph.pull()
+            except (av.error.BlockingIOError, av.error.EOFError):
+                break
+            assert isinstance(ready, av.AudioFrame)
+            yield ready

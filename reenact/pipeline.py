@@ -1,0 +1,200 @@
+"""The one path from a source to the target: tracker, AFLC, LFC, label."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import repeat
+from pathlib import Path
+from time import monotonic
+
+import cv2
+import numpy as np
+
+from reenact.aflc.converter import Converter, Unconverted
+from reenact.aflc.gaps import GapBridge
+from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
+from reenact.aflc.paper import PaperConverter, Steps
+from reenact.aflc.relative import Relative
+from reenact.arrays import Picture, Points
+from reenact.errors import ReenactError
+from reenact.face.track import Track, tracked
+from reenact.face.tracker import Tracker
+from reenact.files import PathLike, check_output
+from reenact.lfc.landmark_map import landmark_map
+from reenact.media.label import labelled
+from reenact.media.pictures import is_marked_picture, is_picture, picture_format, read_picture, write_picture
+from reenact.media.reader import Frame, Video
+from reenact.media.writer import check_video_name, is_marked_video, write_video
+from reenact.progress import Progress, silent
+from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
+from reenact.target import Target
+from reenact.threads import CORES, mapped
+
+
+@dataclass(frozen=True)
+class Summary:
+    path: Path
+    frames: int
+    frames_without_face: int  # the target held its expression or eased to rest
+    frames_undetected: int  # the paper's converter did not detect a merged face, and used the merged landmarks
+    seconds: float  # that the work took
+
+
+class Reenactor:
+    """Drives one target: `run` for a file, `photo` for one picture, `frame` for a live stream.
+
+    Pictures are (height, width, 3) RGB uint8 arrays. `face` picks one of several, counting from 1 at the left; the
+    default is the largest. The two pairs of weights are the (alpha, beta) of the paper's converter. Only `frame` keeps
+    state, so each live stream needs a Reenactor of its own; they can share a Target.
+    """
+
+    def __init__(
+        self,
+        target: Target | PathLike = DEFAULT_TARGET,
+        *,
+        converter: ConverterName = "relative",
+        label: bool = True,
+        side_by_side: bool = False,
+        face: int | None = None,
+        cheek_weights: tuple[float, float] = CHEEK_WEIGHTS,
+        rest_weights: tuple[float, float] = REST_WEIGHTS,
+        device: str | None = None,
+    ) -> None:
+        self.settings = checked(
+            RunSettings,
+            converter=converter,
+            label=label,
+            side_by_side=side_by_side,
+            face=face,
+            cheek_weights=cheek_weights,
+            rest_weights=rest_weights,
+        )
+        self.target = target if isinstance(target, Target) else Target.load(target)
+        self._renderer = self.target.renderer(device)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the live stream's face, as for a new person."""
+        self._tracker, self._bridge = Tracker(self.settings.face), GapBridge(self.target.neutral)
+        self._converter = self._new_converter()
+        self._neutral: RunningNeutral | None = None
+        self.face_seen = False  # in the last frame
+
+    def frame(self, picture: Picture, time: float | None = None) -> Picture:
+        """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
+        picture, time = _checked_picture(picture), monotonic() if time is None else float(time)
+        source, points = self._tracker.track(picture, time), None
+        if source is not None:
+            self._neutral = self._neutral or RunningNeutral(source, time)
+            points = self._converter.convert(source, self._neutral.update(source, time), picture)
+        self.face_seen = source is not None
+        return self._shown(self._bridge.step(points, time), picture)
+
+    def photo(self, photo: Picture | PathLike) -> Picture:
+        """The result for a single picture or photo file."""
+        return self._photo(photo, self._new_converter())
+
+    def steps(self, photo: Picture | PathLike) -> Steps:
+        """The intermediate pictures of the paper's Fig. 2 for a photo, whichever converter is set."""
+        return self._paper_converter().steps(*self._face_in(photo))
+
+    def run(
+        self, source: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
+    ) -> Summary:
+        """Write the result for a photo (as PNG or JPEG) or a video (as MP4, with its timestamps and sound).
+
+        An earlier result at `out` is replaced; any other file only with `overwrite`.
+        """
+        source, out, began = Path(source), Path(out), monotonic()
+        video = None if is_picture(source) else Video(source)
+        (check_video_name if video else picture_format)(out)
+        check_output(out, source)
+        if not overwrite and out.exists() and out.stat().st_size and not _is_result(out):
+            raise ReenactError(f"{out}: this exists and is not an earlier result. Use another name, or --overwrite.")
+        converter = self._new_converter()
+        if video is None:
+            write_picture(out, self._photo(source, converter))
+            frames = seen = 1
+        else:
+            tracker = Tracker(self.settings.face)
+            # Two passes, because the neutral face comes from the whole clip.
+            with tracked(video, tracker, progress) as track:
+                if not track.seen:
+                    raise self._no_face(source, tracker)
+                write_video(out, self._rendered(video, track, converter, progress), video)
+            frames, seen = track.frames, track.seen
+        undetected = converter.undetected if isinstance(converter, PaperConverter) else 0
+        return Summary(out, frames, frames - seen, undetected, monotonic() - began)
+
+    def _paper_converter(self) -> PaperConverter:
+        portrait = self._renderer.render(self.target.neutral)
+        return PaperConverter(self.target.neutral, portrait, self.settings.cheek_weights, self.settings.rest_weights)
+
+    def _new_converter(self) -> Converter:
+        if self.settings.converter == "paper":
+            return self._paper_converter()
+        return (Relative if self.settings.converter == "relative" else Unconverted)(self.target.neutral)
+
+    def _face_in(self, photo: Picture | PathLike) -> tuple[Points, Points, Picture]:
+        """What a converter takes: the landmarks, the neutral face, and the picture."""
+        picture = _checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
+        tracker = Tracker(self.settings.face)
+        if (points := tracker.track(picture, 0)) is None:
+            raise self._no_face("The picture" if isinstance(photo, np.ndarray) else photo, tracker)
+        return points, photo_neutral(points), picture
+
+    def _photo(self, photo: Picture | PathLike, converter: Converter) -> Picture:
+        points, neutral, picture = self._face_in(photo)
+        return self._shown(converter.convert(points, neutral, picture), picture)
+
+    def _no_face(self, source: PathLike, tracker: Tracker) -> ReenactError:
+        if count := tracker.most_faces:
+            return ReenactError(f"{source}: there is no face {self.settings.face}; {count} found. Lower --face.")
+        return ReenactError(f"{source}: no face was found. Use a source that shows a face from the front, well lit.")
+
+    def _rendered(self, video: Video, track: Track, converter: Converter, progress: Progress) -> Iterator[Frame]:
+        neutral, bridge = clip_neutral(track.sample), GapBridge(self.target.neutral)
+        needs_pictures = self.settings.side_by_side or isinstance(converter, PaperConverter)
+
+        def converted() -> Iterator[tuple[Points, Picture | None, Fraction, Fraction]]:
+            pictures = (frame.picture for frame in video.frames()) if needs_pictures else repeat(None)
+            for (time, duration, source), picture in zip(track, pictures, strict=False):
+                points = None if source is None else converter.convert(source, neutral, picture)
+                yield bridge.step(points, float(time)), picture, time, duration
+
+        with closing(mapped(lambda job: Frame(self._shown(*job[:2]), *job[2:]), converted(), CORES)) as frames:
+            for done, frame in enumerate(frames, 1):
+                yield frame
+                progress("Drawing the target", done, track.frames)
+
+    def _shown(self, points: Points, source: Picture | None) -> Picture:
+        size, result = self.target.size, self._renderer.render(points)
+        if self.settings.label:
+            result = labelled(result)
+        if self.settings.side_by_side and source is not None:
+            return np.hstack([_fitted(source, size), landmark_map(points, size), result])
+        return result
+
+
+def _checked_picture(picture: Picture) -> Picture:
+    picture = np.asarray(picture)
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
+        raise ReenactError(f"The picture is {picture.dtype} {picture.shape}. Give (height, width, 3) RGB uint8.")
+    return picture
+
+
+def _fitted(picture: Picture, size: int) -> Picture:
+    """The whole picture in a black square."""
+    across, down = (max(1, round(side * size / max(picture.shape[:2]))) for side in picture.shape[1::-1])
+    square = np.zeros((size, size, 3), np.uint8)
+    left, top = (size - across) // 2, (size - down) // 2
+    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA)
+    return square
+
+
+def _is_result(path: Path) -> bool:
+    try:
+        return is_marked_picture(path) if is_picture(path) else is_marked_video(path)
+    except ReenactError:
+        return False

@@ -1,0 +1,103 @@
+"""The choices a user makes, and the presets behind them. Nothing heavy is imported here."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from reenact.errors import ReenactError
+
+ConverterName: TypeAlias = Literal["relative", "paper", "none"]
+PresetName: TypeAlias = Literal["fast", "paper"]
+FeaturesName: TypeAlias = Literal["resnet18", "vgg19"]
+Size: TypeAlias = Literal[256, 512]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+DEFAULT_TARGET = "grid-s1"
+# The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
+CHEEK_WEIGHTS = (0.6, 0.6)
+REST_WEIGHTS = (0.4, 0.4)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """One recipe for the LFC. The defaults are the paper's values."""
+
+    prior: bool  # whether the generator mends an appearance prior, or draws the whole picture from the landmark map
+    generator: tuple[int, ...]  # channels at each level of the U-Net
+    discriminator: tuple[int, ...]
+    features: FeaturesName
+    minutes: float
+    batch: int = 1
+    gpu_batch: int = 8
+    patch: float = 1.0  # the share of the generator's window, by side, that one training example covers
+    gan_weight: float = 1.0
+    l1_weight: float = 100.0  # lambda 1
+    identity_weight: float = 10.0  # lambda 2
+    layer_weights: tuple[float, ...] = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1.0)  # W
+    learning_rate: float = 2e-4
+    betas: tuple[float, float] = (0.5, 0.999)
+    anneal: bool = False  # whether the learning rate falls to zero as the time runs out
+
+
+PRESETS: dict[PresetName, Preset] = {
+    "paper": Preset(
+        prior=False,
+        generator=(64, 128, 256, 512, 512, 512, 512, 512),
+        discriminator=(64, 128, 256, 512),
+        features="vgg19",
+        minutes=60,
+    ),
+    "fast": Preset(
+        prior=True,
+        generator=(24, 48, 64, 96),
+        discriminator=(16, 32, 48),
+        features="resnet18",
+        minutes=2.5,
+        batch=4,
+        gpu_batch=32,
+        patch=0.6,
+        gan_weight=0.2,
+        layer_weights=(1.0, 1.0),
+        learning_rate=1e-3,
+        anneal=True,
+    ),
+}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class FootageSettings(Settings):
+    size: Size
+    face: int | None = Field(ge=1)
+
+
+class TrainSettings(Settings):
+    preset: PresetName
+    size: Size
+    minutes: float = Field(ge=0)
+    features: FeaturesName
+    seed: int = Field(ge=0, lt=2**32)
+
+
+class RunSettings(Settings):
+    converter: ConverterName
+    label: bool
+    side_by_side: bool
+    face: int | None = Field(ge=1)
+    cheek_weights: tuple[Share, Share]
+    rest_weights: tuple[Share, Share]
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def checked(model: type[Model], **values: object) -> Model:
+    """The values as a model, or a one-line error about the first that is wrong."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ReenactError(f"{first['loc'][0]} cannot be {first['input']!r:.60}. {first['msg']}.") from None

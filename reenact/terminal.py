@@ -1,0 +1,65 @@
+"""What the commands show in a terminal: progress, notes, and one line for a mistake."""
+
+import logging
+import sys
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich import progress as bars
+from rich.console import Console
+
+from reenact.errors import ReenactError
+from reenact.progress import Progress
+
+_LINE_EVERY = 10.0  # seconds between progress lines in a log file
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def plain(text: object) -> str:
+    """One line, without the control characters by which a name or a statement could rewrite the terminal."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in str(text))
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(plain(record.getMessage()))
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar for each stage, with the time left; or, when nobody is watching, a line now and then."""
+    columns = bars.TextColumn("{task.description:24}"), bars.BarColumn(), bars.TaskProgressColumn()
+    left = bars.TimeRemainingColumn(elapsed_when_finished=True)
+    tasks: dict[str, bars.TaskID] = {}
+    with bars.Progress(*columns, left, console=console, disable=not console.is_terminal) as display:
+        said = time.monotonic()
+
+        def report(stage: str, done: float, total: float | None) -> None:
+            nonlocal said
+            if new := stage not in tasks:
+                tasks[stage] = display.add_task(stage, total=total, completed=int(done))
+            display.update(tasks[stage], completed=done, total=total)
+            if not console.is_terminal and (new or time.monotonic() - said >= _LINE_EVERY):
+                said, task = time.monotonic(), display.tasks[tasks[stage]]
+                known = not new and task.time_remaining is not None
+                console.print(f"{stage}: {task.percentage:.0f} %, {task.time_remaining:.0f} s left" if known else stage)
+
+        yield report
+
+
+def run_command(app: typer.Typer) -> None:
+    """Run a Typer app with the product's notes shown, and a user's mistake as one line and exit status 1."""
+    log = logging.getLogger("reenact")
+    log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except ReenactError as error:
+        sys.exit(plain(error))
+    except OSError as error:  # a full disk, a file that may not be read
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(plain(f"{where}{error.strerror or error}. Check the path, its permissions and the free space."))

@@ -1,0 +1,95 @@
+"""Footage as the user gives it: videos, photos and folders of either, each followed for its face."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reenact.arrays import Array, Picture
+from reenact.errors import ReenactError, UnusableFootage
+from reenact.face.tracker import Tracker
+from reenact.files import SAVE_EVERY, replacing
+from reenact.media import pictures, reader
+from reenact.progress import Progress
+
+_MOST_PER_SECOND = 31  # faster video adds work and nothing to learn
+# One row for each frame with a face: the file's number, the time, the frame's width and height, and the landmarks.
+SIGHTING = np.dtype([("clip", "i4"), ("time", "f8"), ("extent", "i4", 2), ("points", "f4", (68, 2))])
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    video: reader.Video | None  # None for a photo
+
+    @property
+    def seconds(self) -> float:
+        """Its share of the work. A photo is searched from scratch, which takes as long as a second of video."""
+        return (self.video.seconds or 60.0) if self.video else 1.0
+
+    def frames(self, start: float = 0.0) -> Iterator[tuple[float, Picture]]:
+        if self.video:
+            with closing(self.video.frames(start)) as frames:
+                yield from ((float(frame.time), frame.picture) for frame in frames)
+        elif start <= 0:
+            yield 0.0, pictures.read_picture(self.path)
+
+
+def open_clips(paths: Sequence[Path]) -> list[Clip]:
+    """The files, with each folder's photos and videos in its place. All are checked before any is tracked."""
+    files = [file for path in paths for file in (_media_in(path) if path.is_dir() else [path])]
+    return [Clip(file, None if pictures.is_picture(file) else reader.Video(file)) for file in files]
+
+
+def _media_in(folder: Path) -> list[Path]:
+    suffixes = pictures.READ_SUFFIXES | reader.SUFFIXES
+    found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.is_file() and p.name[0] != "."]
+    if not found:
+        raise ReenactError(f"{folder}: the folder holds no photos or videos. Give one that does.")
+    # frame2 comes before frame10, so that held-out stretches are stretches.
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
+
+
+def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progress: Progress) -> Array:
+    """Every sighting of the face in the clips, taking up from the checkpoint if there is one."""
+    done, frames, first, start = np.empty(0, SIGHTING), 0, 0, 0.0
+    if checkpoint.exists():
+        with np.load(checkpoint) as saved:
+            done, frames, first, start = saved["rows"], int(saved["frames"]), int(saved["clip"]), float(saved["start"])
+    rows, saved_at = [], time.monotonic()
+
+    def save(clip: int, start: float) -> None:
+        nonlocal done, saved_at
+        done, saved_at = np.concatenate([done, np.array(rows, SIGHTING)]), time.monotonic()
+        rows.clear()
+        with replacing(checkpoint) as partial, partial.open("wb") as file:
+            np.savez(file, rows=done, frames=frames, clip=clip, start=start)
+
+    before = np.cumsum([0, *(clip.seconds for clip in clips)]).tolist()
+    for number, clip in enumerate(clips[first:], first):
+        earlier = done["points"][done["clip"] == number]
+        tracker = Tracker(face, earlier[-1] if len(earlier) else None)
+        for moment, picture in clip.frames(start):
+            if moment < start:
+                continue
+            if (points := tracker.track(picture, moment)) is not None:
+                rows.append((number, moment, picture.shape[1::-1], points))
+            frames, start = frames + 1, moment + 1 / _MOST_PER_SECOND
+            if time.monotonic() - saved_at >= SAVE_EVERY:
+                save(number, start)
+            progress("Finding the face", before[number] + min(moment, clip.seconds), before[-1])
+        start = 0.0
+    save(len(clips), 0.0)
+    progress("Finding the face", before[-1], before[-1])
+    log.info("Found the face in %d of %d frames.", len(done), frames)
+    if not len(done):
+        which = "no face" if face is None else f"no face number {face}"
+        raise UnusableFootage(f"{clips[0].path}: {which} was found in the footage. Film the face from the front, well lit.")
+    return done

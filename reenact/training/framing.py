@@ -1,0 +1,77 @@
+"""Choosing the frames to learn from, and the square of each that shows head and shoulders."""
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Matrix, Picture, Points
+from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, similarity, upright, width
+from reenact.face.warp import resample
+
+SMALLEST_FACE = 40  # pixels wide
+_SIDE = 2.6  # face widths: room for tall hair above, and for the shoulders below
+_FACE_AT = np.array([0.5, 0.54])  # where the face's centre goes in the square
+_WANDER, _ZOOM = 0.2, 0.1  # how far the head may stray (face widths) or grow before the square follows it
+_NUDGE = 0.25  # face widths that a square may be moved by to keep it inside the frame
+
+
+def usable(sightings: Array) -> Array:
+    """Which sightings show the whole face, large enough to learn."""
+    points = sightings["points"]
+    widths = np.array([width(face) for face in points])
+    slack = 0.03 * widths[:, None]
+    inside = (points.min(1) > -slack) & (points.max(1) < sightings["extent"] + slack)
+    return inside.all(1) & (widths >= SMALLEST_FACE)
+
+
+def varied(track: Array, most: int) -> Array:
+    """The numbers of at most `most` frames, spread over the track but denser where lips and lids do rare things."""
+    if len(track) <= most:
+        return np.arange(len(track))
+    rarity = np.ones(len(track))
+    faces = np.array([normalised(points) for points in track], np.float32)
+    for part in (MOUTH, EYES):
+        shape = faces[:, part] - faces[:, part].mean(1, keepdims=True)
+        distance = np.square(shape - np.median(shape, 0)).sum((1, 2))
+        rarity += np.minimum(distance / (distance.mean() + 1e-12), 4) / 2
+    total = rarity.cumsum()
+    return np.unique(np.searchsorted(total, (np.arange(most) + 0.5) * total[-1] / most))
+
+
+def crops(sightings: Array, size: int) -> list[Matrix]:
+    """For each sighting, the map from its frame to the square.
+
+    The square stands still within a clip, so the background does too, until the head strays; then it follows.
+    """
+    centres, extents = centre(sightings["points"]).astype(float), sightings["extent"]
+    widths = np.array([width(points) for points in sightings["points"]])
+    for clip in np.unique(sightings["clip"]):
+        these = sightings["clip"] == clip
+        usual = np.median(widths[these])
+        centres[these] -= eased(centres[these] - np.median(centres[these], 0), _WANDER * usual)
+        widths[these] /= np.exp(eased(np.log(widths[these] / usual), _ZOOM))
+
+    # One layout for all clips: as generous as the frames usually allow, so that no edge has to be made up.
+    room = extents.min(1)
+    sides = widths * min(_SIDE, np.quantile(room / widths, 0.25))
+    sides = np.clip(room, sides * np.exp(-_ZOOM), sides)[:, None]
+    slack = np.maximum(extents - sides, 0)
+    face_at = np.median((centres - np.clip(centres - _FACE_AT * sides, 0, slack)) / sides, 0)
+    corners = centres - face_at * sides
+    corners += np.clip(np.clip(corners, 0, slack) - corners, -_NUDGE * widths[:, None], _NUDGE * widths[:, None])
+    edge = np.full(2, -0.5)  # pixel 0 is centred on 0
+    return [similarity(size / side, 0, corner + edge, edge) for corner, side in zip(corners, sides[:, 0], strict=True)]
+
+
+def thumbnail(frame: Picture, points: Points) -> Array:
+    """Hair, face and collar in a few colours, with the head's movement taken out."""
+    level = resample(frame, upright(points, 27, np.array([24, 26])), 48)
+    return cv2.resize(level, (12, 12), interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def dominant_look(thumbnails: Array) -> Array:
+    """Which frames show the commonest look. Another day's hair and shirt, or a hand over the face, would blend in."""
+    rows = thumbnails.reshape(len(thumbnails), -1)
+    distances = np.array([np.abs(rows - row).mean(1) for row in rows[:: -(-len(rows) // 100)]])
+    # The typical frame of the largest group: the one with the most others within the distance of an ordinary change.
+    limit = max(14.0, 3 * np.median(np.quantile(distances, 0.2, axis=1)))
+    return distances[np.minimum(distances, limit).sum(1).argmin()] <= limit

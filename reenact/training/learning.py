@@ -1,0 +1,75 @@
+"""From prepared footage to the tensors of a target. Both presets take this one path."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from reenact.arrays import Array
+from reenact.files import replacing
+from reenact.lfc.footage import Footage
+from reenact.lfc.prior import PARTS, Prior
+from reenact.lfc.prior_fit import fit_prior
+from reenact.lfc.renderer import Renderer
+from reenact.progress import Progress
+from reenact.settings import PRESETS, TrainSettings
+from reenact.threads import CORES, mapped
+
+if TYPE_CHECKING:
+    from reenact.lfc.adversarial import Trainer
+
+_PRIOR_FILE, _STATE_FILE = "prior.safetensors", "adversarial.pt"
+
+log = logging.getLogger(__name__)
+
+
+def new_trainer(settings: TrainSettings, device_name: str | None) -> "Trainer":
+    from reenact.lfc.adversarial import Trainer  # torch takes seconds to import, and `--minutes 0` never needs it
+    from reenact.lfc.devices import choose_device
+    from reenact.lfc.features import pretrained_features
+
+    preset, device = PRESETS[settings.preset], choose_device(device_name)
+    if not preset.prior and device.type == "cpu":
+        log.warning("The paper's generator needs a GPU to converge; on a CPU, expect a blurred face.")
+    return Trainer(preset, pretrained_features(settings.features, len(preset.layer_weights)), device, settings.seed)
+
+
+def learn(
+    footage: Footage, settings: TrainSettings, trainer: "Trainer | None", folder: Path, progress: Progress
+) -> dict[str, Array]:
+    """Fit the prior if the preset has one, then run the trainer if there is one. Both are saved in `folder`."""
+    chosen = footage.split()[0]
+    tensors, prior, held_out = {"neutral": footage.neutral}, None, {}
+    if PRESETS[settings.preset].prior:
+        saved = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
+        held_out = {name: saved.pop(f"held-out.{name}") for name in PARTS}
+        prior = Prior.from_tensors(saved, footage.neutral)
+        tensors |= {f"prior.{name}": value for name, value in saved.items()}
+    if trainer is None:
+        return tensors
+
+    renderer = Renderer(footage.size, footage.neutral, prior)
+
+    def example(number: int) -> Array:
+        # The prior as it would be had it not seen this stretch: on its own frames it leaves too little to mend.
+        points, frame = footage.landmarks[chosen[number]], footage.frames[chosen[number]]
+        drawn = prior.render(points, {name: codes[number] for name, codes in held_out.items()}) if prior else None
+        return np.concatenate([renderer.condition(points, drawn), frame[renderer.window]], 2)
+
+    examples = np.empty((len(chosen), *example(0).shape), np.uint8)
+    for number, made in enumerate(mapped(example, range(len(chosen)), CORES)):
+        examples[number] = made
+        progress("Drawing the examples", number + 1, len(chosen))
+    trainer.run(examples, 60 * settings.minutes, folder / _STATE_FILE, progress)
+    return tensors | {f"generator.{name}": value for name, value in trainer.tensors().items()}
+
+
+def _fitted_prior(footage: Footage, chosen: Array, path: Path, progress: Progress) -> dict[str, Array]:
+    if not path.exists():
+        prior, held_out = fit_prior(footage, chosen, progress)
+        tensors = prior.tensors() | {f"held-out.{name}": codes for name, codes in held_out.items()}
+        with replacing(path) as partial:
+            partial.write_bytes(save({name: np.ascontiguousarray(value) for name, value in tensors.items()}))
+    return load_file(path)

@@ -1,0 +1,73 @@
+"""Turning videos and photos into prepared footage, resumably. This is the part of training that needs dlib."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from reenact.aflc.neutral import clip_neutral
+from reenact.arrays import Array, Matrix
+from reenact.errors import UnusableFootage
+from reenact.face.landmarks import transform
+from reenact.face.warp import resample
+from reenact.files import replacing
+from reenact.lfc.footage import FRAMES_FILE, Footage
+from reenact.progress import Progress
+from reenact.settings import FootageSettings
+from reenact.training import framing
+from reenact.training.clips import Clip, find_face
+
+MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
+_TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
+
+log = logging.getLogger(__name__)
+
+
+def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress) -> None:
+    size = settings.size
+    sightings = find_face(clips, settings.face, folder / _TRACK_FILE, progress)
+    whole = sightings[framing.usable(sightings)]
+    if not len(whole):
+        raise UnusableFootage(
+            f"{clips[0].path}: the face is cut off by the frame, or under {framing.SMALLEST_FACE} pixels wide, "
+            "throughout the footage. Film the whole head, from closer."
+        )
+    chosen = framing.varied(whole["points"], MOST_FRAMES[size])
+    every_crop = framing.crops(whole, size)
+    crops = [every_crop[i] for i in chosen]
+    frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
+    landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
+    same = framing.dominant_look(np.array(list(map(framing.thumbnail, frames, landmarks))))
+    if len(whole) < len(sightings):
+        log.info("Dropped %d frames in which the face is cut off or too small.", len(sightings) - len(whole))
+    if not same.all():
+        log.info("Dropped %d frames that look unlike the rest (other clothes, light or cover).", (~same).sum())
+    Footage(frames, landmarks, np.flatnonzero(same), clip_neutral(landmarks[same])).save_landmarks(folder)
+    for name in (_TRACK_FILE, _COUNT_FILE):
+        (folder / name).unlink()
+
+
+def _cut_frames(
+    clips: Sequence[Clip], sightings: Array, crops: list[Matrix], folder: Path, size: int, progress: Progress
+) -> Array:
+    count_file, total = folder / _COUNT_FILE, len(sightings)
+    done = int(count_file.read_text()) if count_file.exists() else 0
+    frames = np.lib.format.open_memmap(folder / FRAMES_FILE, "r+" if done else "w+", np.uint8, (total, size, size, 3))
+    while done < total:
+        number, before = sightings["clip"][done], done
+        for time, picture in clips[number].frames(sightings["time"][done] - 1e-9):
+            if time == sightings["time"][done]:
+                frames[done] = resample(picture, crops[done], size, cv2.INTER_CUBIC)
+                done += 1
+                if done % 100 == 0 or done == total:
+                    frames.flush()
+                    with replacing(count_file) as partial:
+                        partial.write_text(str(done))
+                progress("Framing the head", done, total)
+                if done == total or sightings["clip"][done] != number:
+                    break
+        if done == before:
+            raise UnusableFootage(f"{clips[number].path}: the file changed during training. Run the command again.")
+    return frames

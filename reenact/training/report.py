@@ -1,0 +1,54 @@
+"""What training ends with: scores on the held-out frames, and a sheet to look at."""
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Picture, Points
+from reenact.face.landmarks import lip_gap, normalised
+from reenact.lfc.footage import Footage
+from reenact.lfc.landmark_map import landmark_map
+from reenact.lfc.renderer import Renderer
+from reenact.media.label import labelled
+from reenact.progress import Progress
+from reenact.target import Scores
+
+_SCORED_FRAMES = 60
+_COLUMNS = 6
+
+
+def _face_psnr(real: Picture, drawn: Picture, points: Points) -> float:
+    (left, top), (right, bottom) = np.maximum(0, [points.min(0), points.max(0) + 1]).astype(int)
+    return cv2.PSNR(real[top:bottom, left:right], drawn[top:bottom, left:right])
+
+
+def held_out_scores(renderer: Renderer, footage: Footage, progress: Progress) -> Scores | None:
+    """None for footage too short to hold any out."""
+    held = footage.split()[1]
+    if not len(held):
+        return None
+    held = held[:: -(-len(held) // _SCORED_FRAMES)]
+    face, picture, prior = [], [], []
+    for real, points in zip(footage.frames[held], footage.landmarks[held], strict=True):
+        drawn = renderer.render(points)
+        face.append(_face_psnr(real, drawn, points))
+        picture.append(cv2.PSNR(real, drawn))
+        if renderer.prior:
+            prior.append(_face_psnr(real, renderer.prior.render(points), points))
+        progress("Scoring", len(face), len(held))
+    return Scores(
+        frames=len(held),
+        face_psnr=float(np.mean(face)),
+        picture_psnr=float(np.mean(picture)),
+        prior_face_psnr=float(np.mean(prior)) if prior else None,
+    )
+
+
+def preview_sheet(renderer: Renderer, footage: Footage) -> Picture:
+    """Held-out frames from the most closed mouth to the most open: the real one, its landmark map, and the result."""
+    learned, held = footage.split()
+    frames = sorted(held if len(held) else learned, key=lambda i: float(lip_gap(normalised(footage.landmarks[i]))))
+    columns = []
+    for place in np.unique(np.linspace(0, len(frames) - 1, _COLUMNS).astype(int)):
+        real, points = footage.frames[frames[place]], footage.landmarks[frames[place]]
+        columns.append(np.vstack([real, landmark_map(points, footage.size), labelled(renderer.render(points))]))
+    return np.hstack(columns)

@@ -1,0 +1,81 @@
+"""Learn the generic face shapes that the converters use.
+
+    python scripts/learn_shapes.py LONDON SPEECH_VIDEO
+
+LONDON has a folder for each person, with {neutral,smiling}_{front,left45,right45}.jpg. The video adds talking and
+blinking. The result is written to checkpoints/.
+"""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import BROWS, LOWER_LIDS, MIRROR, RIGID, UPPER_LIDS, aligned, normalised
+from reenact.face.shapes import FILE, Shapes
+from reenact.face.tracker import Tracker
+from reenact.media.pictures import read_picture
+from reenact.media.reader import Video
+
+VIEWS = [f"{mood}_{side}" for mood in ("neutral", "smiling") for side in ("front", "left45", "right45")]
+TURN = np.radians(35)  # what the 45-degree views measure on dlib's landmarks, which under-report a turn
+NOISE = 0.004  # face widths: the landmarks' own error
+
+
+def with_mirrors(faces: list[Points]) -> Array:
+    return np.array(faces + [face[MIRROR] * (-1, 1) for face in faces])
+
+
+def spread(departures: Array) -> Array:
+    rows = departures.reshape(-1, 136)
+    return rows.T @ rows / len(rows)
+
+
+def depth_of(person: dict[str, Points]) -> Array:
+    """Parallax between the two three-quarter views, each scaled by its height, which a turn leaves alone."""
+    front = person["neutral_front"]
+    left, right = (person[view] * front[:, 1].std() / person[view][:, 1].std() for view in VIEWS[1:3])
+    parallax = (left - right)[:, 0] / (2 * np.sin(TURN))
+    parallax = (parallax + parallax[MIRROR]) / 2 - parallax[RIGID].mean()
+    return parallax * np.sign(parallax[30])
+
+
+def main(london: Path, speech: Path) -> None:
+    people = []
+    for folder in sorted(path for path in london.iterdir() if path.is_dir()):
+        found = {view: Tracker().track(read_picture(folder / f"{view}.jpg"), 0) for view in VIEWS}
+        people.append({view: normalised(points) for view, points in found.items() if points is not None})
+    neutrals = with_mirrors([person[VIEWS[0]] for person in people])
+    mean = normalised(neutrals.mean(0))
+    depth = np.median([depth_of(person) for person in people if set(VIEWS[:3]) <= set(person)], 0)
+
+    def moves(*views: str) -> Array:
+        return with_mirrors([aligned(p[v], mean) - aligned(p[VIEWS[0]], mean) for p in people for v in views if v in p])
+
+    tracker = Tracker()
+    tracked = (tracker.track(frame.picture, float(frame.time)) for frame in Video(speech).frames())
+    talking = np.array([aligned(points, mean) for points in tracked if points is not None])
+    # Neither set has nods, raised brows or shut eyes to speak of, so these are drawn from the mean face.
+    nod, brows, blink = np.zeros((3, 68, 2))
+    nod[:, 1] = 0.08 * depth
+    brows[BROWS, 1] = 0.012
+    blink[UPPER_LIDS] = 0.25 * (mean[LOWER_LIDS] - mean[UPPER_LIDS])
+    motion = (
+        spread(moves("smiling_front"))
+        + 0.1 * spread(moves("neutral_left45", "neutral_right45"))
+        + 2 * spread(with_mirrors(list(talking - np.median(talking, 0))))
+        + 3 * spread(np.array([aligned(mean + nod, mean) - mean, brows, blink]))
+    )
+    identity = spread(np.array([aligned(face, mean) - mean for face in neutrals]))
+    # Both parts are taken as Gaussian, which makes the likeliest split of a face linear.
+    model = Shapes(mean, depth, motion @ np.linalg.inv(motion + identity + NOISE**2 * np.eye(136)))
+    tensors = {name: np.ascontiguousarray(value, np.float32) for name, value in asdict(model).items()}
+    save_file(tensors, Path(__file__).parent.parent / "checkpoints" / FILE)
+    print(f"{len(people)} people, {sum(map(len, people))} photos, {len(talking)} frames")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
