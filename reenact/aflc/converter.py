@@ -8,8 +8,8 @@ from reenact.arrays import Picture, Points
 from reenact.face.landmarks import centre, eased, fit_head, scale_and_angle, similarity, transform, width
 
 # How far the target's head may leave its rest. Further, and it would leave its frame or its shoulders.
-MAX_SHIFT = np.array([0.18, 0.10])  # face widths, sideways and up or down
-MAX_ZOOM = 0.08  # the logarithm of its size
+MAX_SHIFT = np.array([0.18, 0.09])  # face widths, sideways and up or down
+MAX_ZOOM = 0.06  # the logarithm of its size
 MAX_ROLL = 0.36  # radians
 
 

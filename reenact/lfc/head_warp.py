@@ -1,7 +1,7 @@
 """The smooth warp that moves the whole head: hair, ears and collar, which have no landmarks.
 
 It is held on a coarse grid as the shift of each point of the resting picture. The head's own similarity moves
-everything near the head and fades to nothing at the picture's edge, so nothing is ever read from outside it.
+everything near the head and fades to nothing at the picture's sides and bottom.
 """
 
 import cv2
@@ -20,8 +20,9 @@ def grid_points(size: int) -> Array:
 
 
 def edge_fade(neutral: Points, size: int) -> Array:
-    """(GRID, GRID, 2): 0 for a shift across the picture's edge, rising to 1 a little way in."""
+    """(GRID, GRID, 2): 0 for a shift across the picture's sides or bottom, rising to 1 a little way in."""
     steps = np.minimum(pixel_grid(GRID), GRID - 1 - pixel_grid(GRID))
+    steps[..., 1] = GRID - 1 - pixel_grid(GRID)[..., 1]  # the top is free: the hair is too near it to take a stretch
     return np.minimum(1, steps * (size / GRID) / (np.array([0.4, 0.25]) * width(neutral))).astype(np.float32)
 
 

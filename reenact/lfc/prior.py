@@ -54,6 +54,7 @@ class Geometry:
     neutral: Points
     vertices: Points
     triangles: Array
+    widest: float  # the opening of the mouth up to which the texture knows its inside
     drift: Layer | None  # how hair, ears and collar were seen to move beyond the head's similarity
 
     @cached_property
@@ -68,9 +69,9 @@ class Geometry:
         """The head's shifts, their reverse, and the mesh once the head's movement is taken out of it."""
         shift = head_warp.rigid_shift(points, self.neutral, self._share, self.size)
         if self.drift:
-            shift += self.drift.draw(self.drift.regression(head_warp.pose_features(points, self.neutral)))
+            shift += self.drift.draw(self.drift.regression(part_features("face", points, self.neutral)))
         back = head_warp.reversed_shift(shift, self.size)
-        return shift, back, posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices)
+        return shift, back, posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices, self.widest)
 
     def wrap(self, texture: Picture, points: Points) -> Picture:
         """The picture in which the texture's face has these landmarks."""
@@ -108,6 +109,7 @@ class Prior:
     def tensors(self) -> dict[str, Array]:
         geometry = self.geometry
         tensors = {"texture": self.texture, "vertices": geometry.vertices, "triangles": geometry.triangles}
+        tensors["widest"] = np.array([geometry.widest])
         tensors |= geometry.drift.tensors("drift") if geometry.drift else {}
         for name, part in self.parts.items():
             tensors |= part.tensors(name) | {f"{name}.box": self.boxes[name]}
@@ -117,7 +119,7 @@ class Prior:
     def from_tensors(cls, tensors: dict[str, Array], neutral: Points) -> "Prior":
         texture, drift = tensors["texture"], Layer.from_tensors(tensors, "drift")
         return cls(
-            Geometry(len(texture), neutral, tensors["vertices"], tensors["triangles"], drift),
+            Geometry(len(texture), neutral, tensors["vertices"], tensors["triangles"], tensors["widest"].item(), drift),
             texture,
             {name: Layer.from_tensors(tensors, name) for name in PARTS},
             {name: tensors[f"{name}.box"] for name in PARTS},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import cv2
@@ -11,7 +12,7 @@ from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import CHEEK, inverse, transform, upright, width
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc import head_warp
-from reenact.lfc.face_mesh import rest_mesh
+from reenact.lfc.face_mesh import opening, rest_mesh
 from reenact.lfc.footage import Footage
 from reenact.lfc.prior import PARTS, Geometry, Layer, Prior, part_features
 from reenact.lfc.regression import fit_regression
@@ -20,10 +21,10 @@ from reenact.threads import CORES, mapped
 
 Out = TypeVar("Out")
 
-_FLOW_FRAMES = 400
+_FLOW_FRAMES = 1200
 _STILL_FRAMES = 48  # averaged for hair, clothes and background: enough to lose the noise, few enough to stay sharp
 _RANKS = {"face": 16, "eyes": 20, "mouth": 32}
-_AXES = {"face": 16, "eyes": 14, "mouth": 14}
+_AXES = {"face": 16, "eyes": 14, "mouth": 8}
 
 
 def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> tuple[Prior, dict[str, Array]]:
@@ -38,16 +39,20 @@ def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> t
             progress("Fitting the prior", min(done := done + 1, total - 1), total)
             yield result
 
-    geometry = Geometry(size, neutral, *rest_mesh(neutral), None)
+    widest = float(np.quantile([opening(points) for points in footage.landmarks[chosen]], 0.85))
+    geometry = Geometry(size, neutral, *rest_mesh(neutral), widest, None)
     masks = _masks(geometry.vertices[:68], size)
     poses = np.array([head_warp.pose_features(points, neutral) for points in footage.landmarks[some]])
     thumbnails = np.array(list(each(some, geometry, lambda texture: _reduced(texture, 32).ravel())), np.float32)
     usual = some[_most_usual(thumbnails, poses)[:_STILL_FRAMES]]
     reference = geometry.unwrap(footage.frames[usual[0]], footage.landmarks[usual[0]])
 
-    flows = np.array(list(each(some, geometry, lambda texture: _reduced(_flow(reference, texture), head_warp.GRID))))
-    geometry = replace(geometry, drift=_drift(flows, poses, head_warp.edge_fade(neutral, size)))
-    reference = geometry.unwrap(footage.frames[usual[0]], footage.landmarks[usual[0]])
+    flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, head_warp.edge_fade(neutral, size)))))
+    # The texture is to lie as the frames usually do, not as this one frame happens to.
+    same = _same_posture(flows.reshape(len(flows), -1), poses)
+    offset = flows[same].mean(0)
+    reference = sample(reference, pixel_grid(size) - cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
+    geometry = replace(geometry, drift=_drift(flows[same] - offset, footage.landmarks[some[same]], neutral))
     still = _average(reference, list(each(usual, geometry, lambda texture: _matched(reference, texture))))
 
     boxes = {name: _box(mask) for name, mask in masks.items()}
@@ -75,21 +80,22 @@ def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> t
 
 
 def _masks(face: Points, size: int) -> dict[str, Array]:
-    """(size, size, 1) for each part. They add up to 1 on the face, and fade out short of the hair."""
+    """(size, size, 1) for each part. They add up to 1 on the face, and fade out at its outline, or they draw halos."""
     unit, level = width(face), upright(face, 1.0, np.zeros(2))
     forehead = transform(inverse(level), transform(level, face[18:26]) - (0, 0.14))
 
     def soft(outline: Points, margin: float, fade: float) -> Array:
         outside = np.ones((size, size), np.uint8)
         cv2.fillConvexPoly(outside, cv2.convexHull(np.round(outline).astype(np.int32)), (0,))
-        distance = cv2.distanceTransform(outside, cv2.DIST_L2, 5)[..., None] / unit
+        out, within = (cv2.distanceTransform(side, cv2.DIST_L2, 5) for side in (outside, 1 - outside))
+        distance = (out - within)[..., None] / unit
         ramp = np.clip((margin + fade - distance) / fade, 0, 1)
         return ramp * ramp * (3 - 2 * ramp)
 
     mouth, eyes = soft(face[np.r_[31, 35, 48:60]], 0.06, 0.08), soft(face[PARTS["eyes"]], 0.03, 0.07)
     eyes *= 1 - mouth
-    whole = soft(np.vstack([face[CHEEK], forehead]), 0.0, 0.1)
-    return {"face": np.maximum(0, whole - mouth - eyes), "eyes": eyes, "mouth": mouth}
+    whole = soft(np.vstack([face[CHEEK], forehead]), -0.08, 0.08)
+    return {"face": whole * (1 - mouth - eyes), "eyes": whole * eyes, "mouth": whole * mouth}
 
 
 def _box(mask: Array) -> Array:
@@ -136,7 +142,20 @@ def _average(reference: Picture, textures: list[Picture]) -> Array:
     return total / weights[..., None]
 
 
-def _drift(flows: Array, poses: Array, fade: Array) -> Layer:
-    flows = fade * np.array([cv2.GaussianBlur(flow, (0, 0), 1.2) for flow in flows - flows.mean(0)])
-    regression, basis, _ = fit_regression(poses, flows.reshape(len(flows), -1), axes=7, rank=8, kernel=False)
+def _smooth_flow(reference: Picture, fade: Array, texture: Picture) -> Array:
+    return fade * cv2.GaussianBlur(_reduced(_flow(reference, texture), head_warp.GRID), (0, 0), 0.6)
+
+
+def _same_posture(flows: Array, poses: Array) -> Array:
+    """Which frames' flows the head's pose explains. Folded arms or a shrug would swamp the fit, and are left out."""
+    design, errors = np.column_stack([np.ones(len(poses)), poses]).astype(np.float32), np.linalg.norm(flows, axis=1)
+    for _ in range(4):
+        best = errors <= np.median(errors)
+        errors = np.linalg.norm(flows - design @ (np.linalg.pinv(design[best]) @ flows[best]), axis=1)
+    return errors <= 2 * np.median(errors) + 1
+
+
+def _drift(flows: Array, track: Array, neutral: Points) -> Layer:
+    features = np.array([part_features("face", points, neutral) for points in track])
+    regression, basis, _ = fit_regression(features, flows.reshape(len(flows), -1), axes=40, rank=24, kernel=False)
     return Layer(regression, basis.reshape(-1, *flows.shape[1:]).astype(np.float32))

@@ -36,7 +36,13 @@ def principal_axes(rows: Array, count: int) -> Array:
     sketch = np.random.default_rng(0).standard_normal((min(count + 8, len(rows)), len(rows)), np.float32) @ rows
     for _ in range(2):
         sketch = np.linalg.qr(rows @ sketch.T)[0].T @ rows
-    return np.linalg.svd(sketch, full_matrices=False)[2][:count]
+    space = np.linalg.qr(sketch.T)[0]
+    return (space @ _directions(rows @ space, count)).T
+
+
+def _directions(rows: Array, count: int) -> Array:
+    """(columns, count): the same, exactly, for few columns. LAPACK's SVD can fail where columns repeat; this cannot."""
+    return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count]
 
 
 def fit_regression(
@@ -51,7 +57,7 @@ def fit_regression(
     basis = principal_axes(outputs, 2 * rank)
     codes = (outputs @ basis.T).astype(float)
     mean = features.mean(0)
-    directions = np.linalg.svd(features - mean, full_matrices=False)[2][:axes].T
+    directions = _directions(features - mean, axes)
     x = (features - mean) @ directions
     typical = np.sqrt(2 * np.square(x).sum(1).mean()) + 1e-6
     centres = x[_spread_out(x, _CENTRES if kernel else 0)]
@@ -71,7 +77,7 @@ def fit_regression(
     # With a handful of examples each is unlike the rest, and held-out errors would choose to ignore them all.
     weights = _ridge(design, codes, ridge if count >= 2 * _STRETCHES else _RIDGES[0])
 
-    turn = np.linalg.svd(design @ weights, full_matrices=False)[2][:rank].T  # keep what can be predicted
+    turn = _directions(design @ weights, rank)  # keep what can be predicted
     fitted = design @ weights @ turn
     limits = np.array([fitted.min(0), fitted.max(0)])
     return replace(model, weights=weights @ turn, output_range=limits), turn.T @ basis, np.clip(held_out @ turn, *limits)

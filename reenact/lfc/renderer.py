@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import width
+from reenact.lfc.face_mesh import darken_throat
 from reenact.lfc.landmark_map import landmark_map
 from reenact.lfc.prior import Prior
 from reenact.settings import Preset
@@ -61,4 +62,5 @@ class Renderer:
         if self._generate:
             generated = self._generate(self.condition(points, picture))
             picture[self.window] = cv2.blendLinear(generated, picture[self.window], self._blend, 1 - self._blend)
+        darken_throat(picture, points, self.prior.geometry.widest)  # last, or the generator learns to paint it out
         return picture
