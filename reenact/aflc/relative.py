@@ -17,7 +17,7 @@ MAX_YAW, MAX_PITCH = 0.55, 0.35  # radians; a flat picture cannot be turned furt
 _REACH = np.empty((68, 2))
 _REACH[CHEEK] = np.column_stack([np.full(17, 0.03), np.interp(CHEEK, (0, 3, 8, 13, 16), (0.01, 0.03, 0.3, 0.03, 0.01))])
 _REACH[BROWS] = 0.03, 0.12
-_REACH[NOSE] = 0.03, 0.03
+_REACH[NOSE] = 0.06, 0.06
 _REACH[EYES] = 0.02, 0.08
 _REACH[MOUTH] = 0.2, 0.4
 

@@ -81,6 +81,12 @@ def normalised(points: Points) -> Points:
     return transform(upright(points, 1.0, np.zeros(2)), points)
 
 
+def forehead(points: Points) -> Points:
+    """Points a little above the brows, which the 68 leave out."""
+    angle = roll(points)
+    return points[18:26] + 0.14 * width(points) * np.array([np.sin(angle), -np.cos(angle)])
+
+
 def lip_gap(level: Array) -> Array:
     """How far the lips of a level face (or of each of a stack of them) are parted."""
     return (level[..., LOWER_LIP, 1] - level[..., UPPER_LIP, 1]).mean(-1)

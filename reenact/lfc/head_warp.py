@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import aligned, centre, fit_head, scale_and_angle, transform, upright, width
+from reenact.face.landmarks import fit_head, transform, upright, width
 from reenact.face.warp import pixel_grid, sample
 
 GRID = 64
@@ -39,14 +39,6 @@ def rigid_shift(points: Points, neutral: Points, share: Array, size: int) -> Arr
     return share * (transform(fit_head(neutral, points), grid) - grid).astype(np.float32)
 
 
-def pose_features(points: Points, neutral: Points) -> Array:
-    """Shift, size, tilt, turn, nod and the drop of the chin, each roughly in face widths of movement."""
-    scale, angle = scale_and_angle(fit_head(neutral, points))
-    moved = (aligned(points, neutral) - neutral) / width(neutral)
-    turn = moved[27:36].mean(0) - moved[[0, 1, 2, 14, 15, 16]].mean(0)
-    return np.r_[(centre(points) - centre(neutral)) / width(neutral), scale - 1, angle, 2 * turn, moved[7:10, 1].mean()]
-
-
 def shift_at(shift: Array, points: Array, size: int) -> Array:
     """A grid of shifts read at the (h, w, 2) points of a picture."""
     return sample(shift, ((points + 0.5) * (GRID / size) - 0.5).astype(np.float32))
@@ -58,3 +50,9 @@ def reversed_shift(shift: Array, size: int) -> Array:
     for _ in range(5):
         back = -shift_at(shift, grid + back, size)
     return back
+
+
+def within_top(back: Array, size: int) -> Array:
+    """Reverse shifts that, when the head sinks, fill the top from a thin strip of it and never from the hair."""
+    y = grid_points(size)[..., 1] + back[..., 1]
+    return np.dstack([back[..., 0], back[..., 1] + np.maximum(0, -1.3 * y)])

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import BROWS, EYES, MOUTH, aligned, width
+from reenact.face.landmarks import BROWS, EYES, LOWER_LIDS, LOWER_LIP, MOUTH, NOSE, UPPER_LIDS, UPPER_LIP, centre, fit_head, scale_and_angle, aligned, width
 from reenact.face.warp import mesh_field, pixel_grid, sample
 from reenact.lfc import head_warp
 from reenact.lfc.face_mesh import posed_mesh
@@ -18,12 +18,23 @@ from reenact.lfc.regression import Regression
 
 # The landmarks that each part's texture depends on. Separate parts let a blink combine with any mouth.
 PARTS = {"face": np.arange(68), "eyes": np.r_[BROWS, EYES], "mouth": MOUTH}
+POSE = 7  # the face's first features: shift (2), size, tilt, turn, nod and the drop of the chin
 
 
-def part_features(name: str, points: Points, neutral: Points) -> Array:
-    moved = (aligned(points, neutral) - neutral)[PARTS[name]] / width(neutral)
-    pose = head_warp.pose_features(points, neutral)
-    return np.r_[(moved - moved.mean(0)).ravel(), pose if name == "face" else 0.3 * pose[4:6]]
+def part_features(points: Points, neutral: Points) -> dict[str, Array]:
+    """What each part's texture is regressed on. The drift of hair and collar shares the face's."""
+    moved = (aligned(points, neutral) - neutral) / width(neutral)
+    scale, angle = scale_and_angle(fit_head(neutral, points))
+    turn = moved[NOSE].mean(0) - moved[[0, 1, 2, 14, 15, 16]].mean(0)
+    pose = np.r_[(centre(points) - centre(neutral)) / width(neutral), scale - 1, angle, 2 * turn, moved[7:10, 1].mean()]
+    shapes = {name: (moved[part] - moved[part].mean(0)).ravel() for name, part in PARTS.items()}
+    # Lids and lips move in each person's own way, but how far they are open means the same in everyone.
+    lids, lips = (moved[LOWER_LIDS] - moved[UPPER_LIDS])[:, 1], (moved[LOWER_LIP] - moved[UPPER_LIP])[:, 1]
+    return {
+        "face": np.r_[pose, shapes["face"]],
+        "eyes": np.r_[3 * lids, 0.6 * turn, shapes["eyes"]],
+        "mouth": np.r_[4 * lips, 0.6 * turn, shapes["mouth"]],
+    }
 
 
 @dataclass(frozen=True)
@@ -65,24 +76,24 @@ class Geometry:
     def _pixels(self) -> Array:
         return pixel_grid(self.size)
 
-    def _warps(self, points: Points) -> tuple[Array, Array, Points]:
+    def _warps(self, points: Points, features: Array) -> tuple[Array, Array, Points]:
         """The head's shifts, their reverse, and the mesh once the head's movement is taken out of it."""
         shift = head_warp.rigid_shift(points, self.neutral, self._share, self.size)
         if self.drift:
-            shift += self.drift.draw(self.drift.regression(part_features("face", points, self.neutral)))
+            shift += self.drift.draw(self.drift.regression(features))
         back = head_warp.reversed_shift(shift, self.size)
         return shift, back, posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices, self.widest)
 
-    def wrap(self, texture: Picture, points: Points) -> Picture:
+    def wrap(self, texture: Picture, points: Points, features: Array) -> Picture:
         """The picture in which the texture's face has these landmarks."""
-        _, back, mesh = self._warps(points)
-        at = self._pixels + cv2.resize(back, (self.size, self.size))
+        _, back, mesh = self._warps(points, features)
+        at = self._pixels + cv2.resize(head_warp.within_top(back, self.size), (self.size, self.size))
         at += sample(mesh_field(mesh, self.vertices - mesh, self.triangles, self.size), at)
         return sample(texture, at, cv2.INTER_CUBIC)
 
     def unwrap(self, picture: Picture, points: Points) -> Picture:
         """The reverse: the texture of a picture that has these landmarks."""
-        shift, _, mesh = self._warps(points)
+        shift, _, mesh = self._warps(points, part_features(points, self.neutral)["face"])
         at = self._pixels + mesh_field(self.vertices, mesh - self.vertices, self.triangles, self.size)
         return sample(picture, at + head_warp.shift_at(shift, at, self.size), cv2.INTER_CUBIC)
 
@@ -94,17 +105,15 @@ class Prior:
     parts: dict[str, Layer]
     boxes: dict[str, Array]  # where each part lies on the texture: left, top, right, bottom
 
-    def codes(self, points: Points) -> dict[str, Array]:
-        neutral = self.geometry.neutral
-        return {name: part.regression(part_features(name, points, neutral)) for name, part in self.parts.items()}
-
     def render(self, points: Points, codes: dict[str, Array] | None = None) -> Picture:
-        texture = self.texture.copy()
-        for name, weights in (codes or self.codes(points)).items():
+        """`codes` stand in for what each part's regression would give."""
+        texture, features = self.texture.copy(), part_features(points, self.geometry.neutral)
+        for name, part in self.parts.items():
+            weights = codes[name] if codes else part.regression(features[name])
             left, top, right, bottom = self.boxes[name].tolist()
-            change = cv2.resize(self.parts[name].draw(weights), (right - left, bottom - top))
+            change = cv2.resize(part.draw(weights), (right - left, bottom - top))
             texture[top:bottom, left:right] = cv2.add(texture[top:bottom, left:right], change, dtype=cv2.CV_8U)
-        return self.geometry.wrap(texture, points)
+        return self.geometry.wrap(texture, points, features["face"])
 
     def tensors(self) -> dict[str, Array]:
         geometry = self.geometry

@@ -9,80 +9,87 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import CHEEK, inverse, transform, upright, width
+from reenact.face.landmarks import CHEEK, forehead, width
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc import head_warp
 from reenact.lfc.face_mesh import opening, rest_mesh
 from reenact.lfc.footage import Footage
-from reenact.lfc.prior import PARTS, Geometry, Layer, Prior, part_features
+from reenact.lfc.prior import PARTS, POSE, Geometry, Layer, Prior, part_features
 from reenact.lfc.regression import fit_regression
 from reenact.progress import Progress, silent
 from reenact.threads import CORES, mapped
 
 Out = TypeVar("Out")
 
-_FLOW_FRAMES = 1200
+_STAGE = "Fitting the prior"
+_FLOW_FRAMES = 800
+_ROUNDS = 2  # optical flow falls short of large movements, so it is run again on what is left
 _STILL_FRAMES = 48  # averaged for hair, clothes and background: enough to lose the noise, few enough to stay sharp
 _RANKS = {"face": 16, "eyes": 20, "mouth": 32}
-_AXES = {"face": 16, "eyes": 14, "mouth": 8}
+_AXES = {"face": 16, "eyes": 14, "mouth": 6}
 
 
 def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> tuple[Prior, dict[str, Array]]:
     """The prior of the `chosen` frames, and each part's codes for each of them had it been held out."""
-    size, neutral = footage.size, footage.neutral
-    some = chosen[:: -(-len(chosen) // _FLOW_FRAMES)]
-    done, total = 0, 3 * len(some) + len(chosen)
+    some = np.arange(0, len(chosen), -(-len(chosen) // _FLOW_FRAMES))
+    done, total = 0, (1 + _ROUNDS) * len(some) + len(chosen) + _STILL_FRAMES + 1
 
-    def each(frames: Array, geometry: Geometry, work: Callable[[Picture], Out]) -> Iterator[Out]:
+    def each(numbers: Array, geometry: Geometry, work: Callable[[Picture], Out]) -> Iterator[Out]:
         nonlocal done
+        frames = chosen[numbers]
         for result in mapped(lambda i: work(geometry.unwrap(footage.frames[i], footage.landmarks[i])), frames, CORES):
-            progress("Fitting the prior", min(done := done + 1, total - 1), total)
+            progress(_STAGE, done := done + 1, total)
             yield result
 
-    widest = float(np.quantile([opening(points) for points in footage.landmarks[chosen]], 0.85))
+    size, neutral, track = footage.size, footage.neutral, footage.landmarks[chosen]
+    described = [part_features(points, neutral) for points in track]
+    features = {name: np.array([frame[name] for frame in described]) for name in PARTS}
+    widest = float(np.quantile([opening(points) for points in track], 0.9))
     geometry = Geometry(size, neutral, *rest_mesh(neutral), widest, None)
-    masks = _masks(geometry.vertices[:68], size)
-    poses = np.array([head_warp.pose_features(points, neutral) for points in footage.landmarks[some]])
+
     thumbnails = np.array(list(each(some, geometry, lambda texture: _reduced(texture, 32).ravel())), np.float32)
-    usual = some[_most_usual(thumbnails, poses)[:_STILL_FRAMES]]
-    reference = geometry.unwrap(footage.frames[usual[0]], footage.landmarks[usual[0]])
+    usual = some[_most_usual(thumbnails, features["face"][some, :POSE])[:_STILL_FRAMES]]
+    reference = geometry.unwrap(footage.frames[chosen[usual[0]]], track[usual[0]])
+    fade = head_warp.edge_fade(neutral, size)
+    for _ in range(_ROUNDS):
+        flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, fade))))
+        if drift := geometry.drift:
+            flows += [drift.draw(drift.regression(row)) for row in features["face"][some]]
+        drift, offset = _drift(flows, features["face"][some])
+        geometry = replace(geometry, drift=drift)
+        # The texture is to lie as the frames usually do, not as this one frame happens to.
+        reference = sample(reference, pixel_grid(size) - cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
+    still = _average(reference, each(usual, geometry, partial(_matched, reference)))
 
-    flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, head_warp.edge_fade(neutral, size)))))
-    # The texture is to lie as the frames usually do, not as this one frame happens to.
-    same = _same_posture(flows.reshape(len(flows), -1), poses)
-    offset = flows[same].mean(0)
-    reference = sample(reference, pixel_grid(size) - cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
-    geometry = replace(geometry, drift=_drift(flows[same] - offset, footage.landmarks[some[same]], neutral))
-    still = _average(reference, list(each(usual, geometry, lambda texture: _matched(reference, texture))))
-
+    masks = _masks(geometry.vertices[:68], size)
     boxes = {name: _box(mask) for name, mask in masks.items()}
-    rows: dict[str, list[Array]] = {name: [] for name in PARTS}
+    cuts: dict[str, list[Array]] = {name: [] for name in PARTS}
     mean = np.zeros((size, size, 3), np.float32)
-    for texture in each(chosen, geometry, lambda texture: texture):
+    for texture in each(np.arange(len(chosen)), geometry, lambda texture: texture):
         mean += texture
         for name in PARTS:
-            rows[name].append(_cut(texture, name, boxes[name]))
-    face = sum(masks.values())
-    texture = np.clip(still + face * (mean / len(chosen) - still) + 0.5, 0, 255).astype(np.uint8)
+            cuts[name].append(_cut(texture, name, boxes[name]))
+    texture = np.clip(still + sum(masks.values()) * (mean / len(chosen) - still) + 0.5, 0, 255).astype(np.uint8)
 
     parts, held_out = {}, {}
     for name in PARTS:
-        changes = np.array(rows.pop(name), np.float32)
+        changes = np.array(cuts.pop(name), np.float32)
         changes -= changes.mean(0)
         changes *= _cut(masks[name], name, boxes[name]).reshape(*changes.shape[1:3], 1)
-        features = np.array([part_features(name, points, neutral) for points in footage.landmarks[chosen]])
-        regression, basis, held_out[name] = fit_regression(
-            features, changes.reshape(len(chosen), -1), axes=_AXES[name], rank=_RANKS[name]
-        )
-        parts[name] = Layer(regression, basis.reshape(-1, *changes.shape[1:]).astype(np.float32))
-    progress("Fitting the prior", total, total)
+        parts[name], held_out[name] = _layer(features[name], changes, axes=_AXES[name], rank=_RANKS[name])
+    progress(_STAGE, total, total)
     return Prior(geometry, texture, parts, boxes), held_out
+
+
+def _layer(features: Array, examples: Array, *, axes: int, rank: int, kernel: bool = True) -> tuple[Layer, Array]:
+    rows = examples.reshape(len(examples), -1)
+    regression, basis, held_out = fit_regression(features, rows, axes=axes, rank=rank, kernel=kernel)
+    return Layer(regression, basis.reshape(-1, *examples.shape[1:]).astype(np.float32)), held_out
 
 
 def _masks(face: Points, size: int) -> dict[str, Array]:
     """(size, size, 1) for each part. They add up to 1 on the face, and fade out at its outline, or they draw halos."""
-    unit, level = width(face), upright(face, 1.0, np.zeros(2))
-    forehead = transform(inverse(level), transform(level, face[18:26]) - (0, 0.14))
+    unit = width(face)
 
     def soft(outline: Points, margin: float, fade: float) -> Array:
         outside = np.ones((size, size), np.uint8)
@@ -94,7 +101,7 @@ def _masks(face: Points, size: int) -> dict[str, Array]:
 
     mouth, eyes = soft(face[np.r_[31, 35, 48:60]], 0.06, 0.08), soft(face[PARTS["eyes"]], 0.03, 0.07)
     eyes *= 1 - mouth
-    whole = soft(np.vstack([face[CHEEK], forehead]), -0.08, 0.08)
+    whole = soft(np.vstack([face[CHEEK], forehead(face)]), -0.08, 0.08)
     return {"face": whole * (1 - mouth - eyes), "eyes": whole * eyes, "mouth": whole * mouth}
 
 
@@ -131,7 +138,7 @@ def _matched(reference: Picture, texture: Picture) -> Picture:
     return sample(texture, pixel_grid(len(texture)) + _flow(reference, texture), cv2.INTER_CUBIC)
 
 
-def _average(reference: Picture, textures: list[Picture]) -> Array:
+def _average(reference: Picture, textures: Iterator[Picture]) -> Array:
     """The mean of the textures wherever they agree with the reference, so that nothing shows twice."""
     total, weights = np.zeros(reference.shape, np.float32), np.full(reference.shape[:2], 1e-6, np.float32)
     for texture in textures:
@@ -155,7 +162,8 @@ def _same_posture(flows: Array, poses: Array) -> Array:
     return errors <= 2 * np.median(errors) + 1
 
 
-def _drift(flows: Array, track: Array, neutral: Points) -> Layer:
-    features = np.array([part_features("face", points, neutral) for points in track])
-    regression, basis, _ = fit_regression(features, flows.reshape(len(flows), -1), axes=40, rank=24, kernel=False)
-    return Layer(regression, basis.reshape(-1, *flows.shape[1:]).astype(np.float32))
+def _drift(flows: Array, features: Array) -> tuple[Layer, Array]:
+    """The flows as a linear function of the landmarks, and their mean, which that function leaves out."""
+    same = _same_posture(flows.reshape(len(flows), -1), features[:, :POSE])
+    offset = flows[same].mean(0)
+    return _layer(features[same], flows[same] - offset, axes=40, rank=24, kernel=False)[0], offset

@@ -53,10 +53,13 @@ def learn(
     renderer = Renderer(footage.size, footage.neutral, prior)
 
     def example(number: int) -> Array:
-        # The prior as it would be had it not seen this stretch: on its own frames it leaves too little to mend.
         points, frame = footage.landmarks[chosen[number]], footage.frames[chosen[number]]
-        drawn = prior.render(points, {name: codes[number] for name, codes in held_out.items()}) if prior else None
-        return np.concatenate([renderer.condition(points, drawn), frame[renderer.window]], 2)
+        if prior is None:
+            return np.concatenate([renderer.condition(points, None), frame], 2)
+        # The prior as it would be had it not seen this stretch: on its own frames it leaves too little to mend.
+        drawn = prior.render(points, {name: codes[number] for name, codes in held_out.items()})
+        real = renderer.on_face(frame[renderer.window], drawn, points)
+        return np.concatenate([renderer.condition(points, drawn), real], 2)
 
     examples = np.empty((len(chosen), *example(0).shape), np.uint8)
     for number, made in enumerate(mapped(example, range(len(chosen)), CORES)):
