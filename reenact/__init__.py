@@ -1,8 +1,8 @@
 """Any face drives one target person.
 
-    from reenact import Reenactor, Target
-    reenactor = Reenactor(Target.load("grid-s1"))
-    reenactor.run("me.mp4", "result.mp4")
+from reenact import Reenactor, Target
+reenactor = Reenactor(Target.load("grid-s1"))
+reenactor.run("me.mp4", "result.mp4")
 """
 
 from importlib import import_module

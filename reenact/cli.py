@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, cast
 
-import typer
 from typer import Argument, Option
 
 from reenact.errors import ReenactError
@@ -17,15 +16,9 @@ from reenact.settings import (
     PresetName,
     Size,
 )
-from reenact.terminal import console, plain, run_command, showing_progress
+from reenact.terminal import command_group, console, plain, run_command, showing_progress
 
-app = typer.Typer(
-    help="Any face drives one target person.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("Any face drives one target person.")
 
 FootageArgument = Annotated[list[Path], Argument(help="Videos, photos, or folders of them.")]
 FaceOption = Annotated[int | None, Option(help="Which of several faces, from 1 at the left.  [default: the largest]")]
@@ -72,12 +65,7 @@ def run(
     )
     with showing_progress() as progress:
         summary = reenactor.run(source, out, overwrite=overwrite, progress=progress)
-    frames = "1 frame" if summary.frames == 1 else f"{summary.frames} frames"
-    print(f"Wrote {plain(out)}: {frames} in {summary.seconds:.1f} s.")
-    if summary.frames_without_face:
-        print(f"No face in {summary.frames_without_face} of {frames}; there the target holds, then eases to rest.")
-    if summary.frames_undetected:
-        print(f"A merged face was not detected in {summary.frames_undetected} of {frames}; merged landmarks were used.")
+    print(f"Wrote {plain(out)}.", *summary.sentences())
 
 
 @app.command()
@@ -88,7 +76,9 @@ def train(
     name: Annotated[str | None, Option(help="The target's name.  [default: the file's]")] = None,
     preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
     size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
-    minutes: Annotated[float | None, Option(help="Of adversarial training; 0 skips it." + _by_preset("minutes"))] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of adversarial training; 0 skips it." + _by_preset("minutes"))
+    ] = None,
     features: Annotated[FeaturesName | None, Option(help="For the identity loss." + _by_preset("features"))] = None,
     face: FaceOption = None,
     seed: Annotated[int, Option(help="For the networks' first weights and the order of examples.")] = 0,

@@ -40,6 +40,15 @@ class Summary:
     frames_undetected: int  # the paper's converter did not detect a merged face, and used the merged landmarks
     seconds: float  # that the work took
 
+    def sentences(self) -> list[str]:
+        frames = "1 frame" if self.frames == 1 else f"{self.frames} frames"
+        said = [f"{frames} in {self.seconds:.1f} s."]
+        if self.frames_without_face:
+            said.append(f"No face in {self.frames_without_face} of them: there the target holds, then eases to rest.")
+        if self.frames_undetected:
+            said.append(f"No merged face was detected in {self.frames_undetected}: the merged landmarks stand in.")
+        return said
+
 
 class Reenactor:
     """Drives one target: `run` for a file, `photo` for one picture, `frame` for a live stream.
@@ -99,9 +108,7 @@ class Reenactor:
         """The intermediate pictures of the paper's Fig. 2 for a photo, whichever converter is set."""
         return self._paper_converter().steps(*self._face_in(photo))
 
-    def run(
-        self, source: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
-    ) -> Summary:
+    def run(self, source: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> Summary:
         """Write the result for a photo (as PNG or JPEG) or a video (as MP4, with its timestamps and sound).
 
         An earlier result at `out` is replaced; any other file only with `overwrite`.

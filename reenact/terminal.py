@@ -51,6 +51,16 @@ def showing_progress() -> Iterator[Progress]:
         yield report
 
 
+def command_group(description: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
 def run_command(app: typer.Typer) -> None:
     """Run a Typer app with the product's notes shown, and a user's mistake as one line and exit status 1."""
     log = logging.getLogger("reenact")

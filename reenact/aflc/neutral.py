@@ -23,7 +23,9 @@ def _without_motion(shape: Points) -> Points:
 
 def photo_neutral(points: Points) -> Points:
     """The likeliest neutral face behind a single picture: upright, where the face is."""
-    return transform(similarity(width(points), 0, np.zeros(2), centre(points)), normalised(_without_motion(normalised(points))))
+    return transform(
+        similarity(width(points), 0, np.zeros(2), centre(points)), normalised(_without_motion(normalised(points)))
+    )
 
 
 def clip_neutral(track: Array) -> Points:

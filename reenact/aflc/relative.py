@@ -6,7 +6,20 @@ import numpy as np
 
 from reenact.aflc.converter import kept_in_frame
 from reenact.arrays import Picture, Points
-from reenact.face.landmarks import BROWS, CHEEK, EYES, MOUTH, NOSE, eased, inverse, transform, uncrossed, upright
+from reenact.face.landmarks import (
+    BROWS,
+    CHEEK,
+    EYES,
+    LOWER_LIDS,
+    MOUTH,
+    NOSE,
+    UPPER_LIDS,
+    eased,
+    inverse,
+    transform,
+    uncrossed,
+    upright,
+)
 from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
 
@@ -18,7 +31,8 @@ _REACH = np.empty((68, 2))
 _REACH[CHEEK] = np.column_stack([np.full(17, 0.03), np.interp(CHEEK, (0, 3, 8, 13, 16), (0.01, 0.03, 0.3, 0.03, 0.01))])
 _REACH[BROWS] = 0.03, 0.12
 _REACH[NOSE] = 0.06, 0.06
-_REACH[EYES] = 0.02, 0.08
+_REACH[EYES] = 0.006, 0.012
+_REACH[np.r_[UPPER_LIDS, LOWER_LIDS], 1] = 0.08
 _REACH[MOUTH] = 0.2, 0.4
 
 

@@ -30,7 +30,11 @@ class Track:
         self._file.seek(0)
         for _ in range(self.frames):
             time, duration, points = np.frombuffer(self._file.read(_ROW.itemsize), _ROW)[0]
-            yield Fraction(*time.tolist()), Fraction(*duration.tolist()), None if np.isnan(points[0, 0]) else points.astype(float)
+            yield (
+                Fraction(*time.tolist()),
+                Fraction(*duration.tolist()),
+                None if np.isnan(points[0, 0]) else points.astype(float),
+            )
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def pixel_grid(size: int) -> Array:
 
 def sample(values: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """`values` read at the (height, width, 2) float32 positions `at`, and mirrored beyond their edges."""
-    return cv2.remap(values, at, np.empty(0), interpolation, borderMode=cv2.BORDER_REFLECT)
+    return cv2.remap(values, at, None, interpolation, borderMode=cv2.BORDER_REFLECT)
 
 
 def delaunay(points: Points) -> Array:

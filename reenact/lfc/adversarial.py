@@ -34,7 +34,7 @@ class Trainer:
         self.preset, self.device, self.seed = preset, device, seed
         self.generator, self.discriminator, self.features = Generator(preset), PatchGAN(preset), features
         for network in (self.generator, self.discriminator, self.features):
-            network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network.to(device, memory_format=torch.channels_last)
         self.optimisers = [
             torch.optim.Adam(network.parameters(), preset.learning_rate, preset.betas, fused=True)
             for network in (self.discriminator, self.generator)

@@ -19,10 +19,15 @@ _ROWS = [UPPER_LIP, 68 + len(_RING) + np.arange(3), 68 + len(_RING) + np.arange(
 _INSIDE = [
     triangle
     for a, b in pairwise(_ROWS)
-    for triangle in ((60, a[0], b[0]), *zip(a, a[1:], b, strict=False), *zip(a[1:], b, b[1:], strict=False), (64, a[2], b[2]))
+    for triangle in (
+        (60, a[0], b[0]),
+        *zip(a, a[1:], b, strict=False),
+        *zip(a[1:], b, b[1:], strict=False),
+        (64, a[2], b[2]),
+    )
 ]
 _BITE = 0.55  # where the teeth meet, from the upper lip (0) to the lower (1)
-_THROAT = np.float32([0.22, 0.12, 0.13])  # its colour, as a share of the lips'
+_THROAT = np.array([0.22, 0.12, 0.13])  # its colour, as a share of the lips'
 _LEAST_GAP = 0.002  # face widths between lids or lips
 _TEMPLE = 0.55  # the least share of its width that a temple keeps
 _PARTED = 0.07  # face widths; the texture needs room between the lips for teeth
@@ -72,7 +77,9 @@ def darken_throat(picture: Picture, face: Points, widest: float) -> None:
     if opening(face) <= widest:
         return
     teeth, blur = _teeth(face, widest), 0.008 * width(face)
-    left, right = (face[corner] + 0.3 * (teeth[row].mean(0) - face[corner]) for corner, row in ((60, [0, 3]), (64, [2, 5])))
+    left, right = (
+        face[corner] + 0.3 * (teeth[row].mean(0) - face[corner]) for corner, row in ((60, [0, 3]), (64, [2, 5]))
+    )
     outline = np.vstack([left, teeth[:3], right, teeth[:2:-1]])
     low, high = (np.maximum(0, edge).astype(int) for edge in (face[48:].min(0) - 2 * blur, face[48:].max(0) + 2 * blur))
     mouth = picture[low[1] : high[1], low[0] : high[0]]
@@ -80,5 +87,5 @@ def darken_throat(picture: Picture, face: Points, widest: float) -> None:
         fine = np.zeros((4 * mouth.shape[0], 4 * mouth.shape[1]), np.float32)
         cv2.fillPoly(fine, [np.round(4 * (outline - low) + 1.5).astype(np.int32)], (1,))
         cover = cv2.GaussianBlur(cv2.resize(fine, mouth.shape[1::-1], interpolation=cv2.INTER_AREA), (0, 0), blur)
-        cover *= min(1, (opening(face) - widest) / 0.02)  # so that it fades in
+        cover = cover * min(1, (opening(face) - widest) / 0.02)  # so that it fades in
         mouth[:] = mouth + cover[..., None] * (_THROAT * mouth.mean((0, 1)) - mouth)

@@ -18,19 +18,19 @@ def _norm(channels: int) -> nn.Module:
 class UNet(nn.Module):
     """The generator G(l, z). The noise z is dropout in the three decoder levels after the innermost."""
 
-    def __init__(self, inputs: int, widths: tuple[int, ...], *, plain: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int, widths: tuple[int, ...], *, plain: bool = False) -> None:
         """A `plain` network has neither normalisation nor dropout, so a patch gives what the whole picture would."""
         super().__init__()
         last = len(widths) - 1
         self.down, self.up = nn.ModuleList(), nn.ModuleList()
         for level, (outer, inner) in enumerate(pairwise((inputs, *widths))):
             down_norm, up_norm = not plain and 0 < level < last, not plain and level > 0
-            down = [nn.LeakyReLU(0.2)] * (level > 0) + [nn.Conv2d(outer, inner, 4, 2, 1, bias=not down_norm)]
-            joined, outputs = inner * (1 if level == last else 2), outer if level else 3
-            up = [nn.ReLU(), nn.ConvTranspose2d(joined, outputs, 4, 2, 1, bias=not up_norm)]
+            down = [nn.LeakyReLU(0.2)] * (level > 0) + [nn.Conv2d(outer, inner, 4, 2, 1, bias=plain)]
+            joined, made = inner * (1 if level == last else 2), outer if level else outputs
+            up = [nn.ReLU(), nn.ConvTranspose2d(joined, made, 4, 2, 1, bias=plain or not level)]
             noise = [nn.Dropout(DROPOUT)] * (not plain and last - 3 <= level < last)
             self.down.append(nn.Sequential(*down, *[_norm(inner)] * down_norm))
-            self.up.append(nn.Sequential(*up, *[_norm(outputs)] * up_norm, *noise))
+            self.up.append(nn.Sequential(*up, *[_norm(made)] * up_norm, *noise))
 
     def forward(self, x: Tensor) -> Tensor:
         skips = []
@@ -48,7 +48,7 @@ class Generator(nn.Module):
     def __init__(self, preset: Preset) -> None:
         super().__init__()
         self.corrects = preset.prior
-        self.unet = UNet(condition_channels(preset), preset.generator, plain=preset.prior)
+        self.unet = UNet(9, 4, preset.generator, plain=True) if preset.prior else UNet(3, 3, preset.generator)
         if self.corrects:  # start as the prior itself
             for parameter in self.unet.up[0].parameters():
                 nn.init.zeros_(parameter)
@@ -56,8 +56,16 @@ class Generator(nn.Module):
             self.apply(_initialise)
 
     def forward(self, condition: Tensor) -> Tensor:
-        x = self.unet(condition)
-        return condition[:, 3:] + x if self.corrects else x.tanh()
+        """`condition` is the landmark map and, for the fast generator, the prior after it."""
+        if not self.corrects:
+            return self.unet(condition).tanh()
+        # The prior is an average, so it lacks fine detail. A small network is slow to learn a sharpening filter, and
+        # quick to learn how much to apply one; its fourth output says that.
+        prior = condition[:, 3:].contiguous(memory_format=torch.channels_last)
+        box = prior.new_full((3, 1, 3, 3), 1 / 9)  # as a convolution, five times as fast as pooling
+        detail = prior - nn.functional.conv2d(nn.functional.pad(prior, (1, 1, 1, 1), "replicate"), box, groups=3)
+        x = self.unet(torch.cat([condition, 8 * detail], 1))
+        return prior + 0.2 * x[:, :3] + 2 * x[:, 3:] * detail
 
 
 class PatchGAN(nn.Module):
@@ -67,19 +75,15 @@ class PatchGAN(nn.Module):
         super().__init__()
         widths = preset.discriminator
         layers: list[nn.Module] = []
-        for level, (outer, inner) in enumerate(pairwise((condition_channels(preset) + 3, *widths))):
+        for level, (outer, inner) in enumerate(pairwise((6, *widths))):
             layers.append(nn.Conv2d(outer, inner, 4, 1 if level == len(widths) - 1 else 2, 1, bias=level == 0))
             layers += [_norm(inner)] * (level > 0) + [nn.LeakyReLU(0.2)]
         self.layers = nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, 4, 1, 1))
         self.apply(_initialise)
 
     def forward(self, condition: Tensor, picture: Tensor) -> Tensor:
-        return self.layers(torch.cat([condition, picture], 1))
-
-
-def condition_channels(preset: Preset) -> int:
-    """The landmark map, then the prior if there is one."""
-    return 6 if preset.prior else 3
+        # Only the landmark map: shown the prior too, it would call any picture that resembles the prior a fake.
+        return self.layers(torch.cat([condition[:, :3], picture], 1))
 
 
 def _initialise(module: nn.Module) -> None:

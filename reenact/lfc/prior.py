@@ -10,7 +10,21 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import BROWS, EYES, LOWER_LIDS, LOWER_LIP, MOUTH, NOSE, UPPER_LIDS, UPPER_LIP, centre, fit_head, scale_and_angle, aligned, width
+from reenact.face.landmarks import (
+    BROWS,
+    EYES,
+    LOWER_LIDS,
+    LOWER_LIP,
+    MOUTH,
+    NOSE,
+    UPPER_LIDS,
+    UPPER_LIP,
+    aligned,
+    centre,
+    fit_head,
+    scale_and_angle,
+    width,
+)
 from reenact.face.warp import mesh_field, pixel_grid, sample
 from reenact.lfc import head_warp
 from reenact.lfc.face_mesh import posed_mesh
@@ -33,8 +47,12 @@ def part_features(points: Points, neutral: Points) -> dict[str, Array]:
     return {
         "face": np.r_[pose, shapes["face"]],
         "eyes": np.r_[3 * lids, 0.6 * turn, shapes["eyes"]],
-        "mouth": np.r_[4 * lips, 0.6 * turn, shapes["mouth"]],
+        "mouth": np.r_[2 * lips, 0.6 * turn, shapes["mouth"]],
     }
+
+
+def cut(picture: Array, box: Array) -> Array:
+    return picture[box[1] : box[3], box[0] : box[2]]
 
 
 @dataclass(frozen=True)
@@ -45,7 +63,8 @@ class Layer:
     basis: Array  # (rank, height, width, channels), float32
 
     def draw(self, codes: Array) -> Array:
-        return (codes.astype(np.float32) @ self.basis.reshape(len(codes), -1)).reshape(self.basis.shape[1:])
+        # Not a matrix product: BLAS would wake its threads, which then spin against torch's and halve the speed.
+        return np.einsum("k,k...->...", codes.astype(np.float32), self.basis)
 
     def tensors(self, prefix: str) -> dict[str, Array]:
         named = {field.name: getattr(self.regression, field.name) for field in fields(Regression)}
@@ -82,7 +101,11 @@ class Geometry:
         if self.drift:
             shift += self.drift.draw(self.drift.regression(features))
         back = head_warp.reversed_shift(shift, self.size)
-        return shift, back, posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices, self.widest)
+        return (
+            shift,
+            back,
+            posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices, self.widest),
+        )
 
     def wrap(self, texture: Picture, points: Points, features: Array) -> Picture:
         """The picture in which the texture's face has these landmarks."""
@@ -110,9 +133,8 @@ class Prior:
         texture, features = self.texture.copy(), part_features(points, self.geometry.neutral)
         for name, part in self.parts.items():
             weights = codes[name] if codes else part.regression(features[name])
-            left, top, right, bottom = self.boxes[name].tolist()
-            change = cv2.resize(part.draw(weights), (right - left, bottom - top))
-            texture[top:bottom, left:right] = cv2.add(texture[top:bottom, left:right], change, dtype=cv2.CV_8U)
+            region = cut(texture, self.boxes[name])
+            region[:] = cv2.add(region, part.draw(weights), dtype=cv2.CV_8U)
         return self.geometry.wrap(texture, points, features["face"])
 
     def tensors(self) -> dict[str, Array]:

@@ -14,7 +14,7 @@ from reenact.face.warp import pixel_grid, sample
 from reenact.lfc import head_warp
 from reenact.lfc.face_mesh import opening, rest_mesh
 from reenact.lfc.footage import Footage
-from reenact.lfc.prior import PARTS, POSE, Geometry, Layer, Prior, part_features
+from reenact.lfc.prior import PARTS, POSE, Geometry, Layer, Prior, cut, part_features
 from reenact.lfc.regression import fit_regression
 from reenact.progress import Progress, silent
 from reenact.threads import CORES, mapped
@@ -23,7 +23,7 @@ Out = TypeVar("Out")
 
 _STAGE = "Fitting the prior"
 _FLOW_FRAMES = 800
-_ROUNDS = 2  # optical flow falls short of large movements, so it is run again on what is left
+_ROUNDS = (1, 0)  # optical flow falls short of large movements: once at half resolution, then in full on what is left
 _STILL_FRAMES = 48  # averaged for hair, clothes and background: enough to lose the noise, few enough to stay sharp
 _RANKS = {"face": 16, "eyes": 20, "mouth": 32}
 _AXES = {"face": 16, "eyes": 14, "mouth": 6}
@@ -32,7 +32,7 @@ _AXES = {"face": 16, "eyes": 14, "mouth": 6}
 def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> tuple[Prior, dict[str, Array]]:
     """The prior of the `chosen` frames, and each part's codes for each of them had it been held out."""
     some = np.arange(0, len(chosen), -(-len(chosen) // _FLOW_FRAMES))
-    done, total = 0, (1 + _ROUNDS) * len(some) + len(chosen) + _STILL_FRAMES + 1
+    done, total = 0, (1 + len(_ROUNDS)) * len(some) + len(chosen) + _STILL_FRAMES + 1
 
     def each(numbers: Array, geometry: Geometry, work: Callable[[Picture], Out]) -> Iterator[Out]:
         nonlocal done
@@ -50,9 +50,12 @@ def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> t
     thumbnails = np.array(list(each(some, geometry, lambda texture: _reduced(texture, 32).ravel())), np.float32)
     usual = some[_most_usual(thumbnails, features["face"][some, :POSE])[:_STILL_FRAMES]]
     reference = geometry.unwrap(footage.frames[chosen[usual[0]]], track[usual[0]])
-    fade = head_warp.edge_fade(neutral, size)
-    for _ in range(_ROUNDS):
-        flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, fade))))
+    masks = _masks(geometry.vertices[:68], size)
+    on_face = sum(masks.values(), np.zeros(1, np.float32))
+    # On the face the landmarks know better: optical flow takes the folds of a smile for movement.
+    fade = head_warp.edge_fade(neutral, size) * (1 - _reduced(on_face, head_warp.GRID)[..., None])
+    for coarseness in _ROUNDS:
+        flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, fade, coarseness))))
         if drift := geometry.drift:
             flows += [drift.draw(drift.regression(row)) for row in features["face"][some]]
         drift, offset = _drift(flows, features["face"][some])
@@ -61,21 +64,20 @@ def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> t
         reference = sample(reference, pixel_grid(size) - cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
     still = _average(reference, each(usual, geometry, partial(_matched, reference)))
 
-    masks = _masks(geometry.vertices[:68], size)
     boxes = {name: _box(mask) for name, mask in masks.items()}
     cuts: dict[str, list[Array]] = {name: [] for name in PARTS}
     mean = np.zeros((size, size, 3), np.float32)
     for texture in each(np.arange(len(chosen)), geometry, lambda texture: texture):
         mean += texture
         for name in PARTS:
-            cuts[name].append(_cut(texture, name, boxes[name]))
-    texture = np.clip(still + sum(masks.values()) * (mean / len(chosen) - still) + 0.5, 0, 255).astype(np.uint8)
+            cuts[name].append(cut(texture, boxes[name]).copy())
+    texture = np.clip(still + on_face * (mean / len(chosen) - still) + 0.5, 0, 255).astype(np.uint8)
 
     parts, held_out = {}, {}
     for name in PARTS:
         changes = np.array(cuts.pop(name), np.float32)
         changes -= changes.mean(0)
-        changes *= _cut(masks[name], name, boxes[name]).reshape(*changes.shape[1:3], 1)
+        changes *= cut(masks[name], boxes[name])
         parts[name], held_out[name] = _layer(features[name], changes, axes=_AXES[name], rank=_RANKS[name])
     progress(_STAGE, total, total)
     return Prior(geometry, texture, parts, boxes), held_out
@@ -110,12 +112,6 @@ def _box(mask: Array) -> Array:
     return np.array([left, top, left + across, top + down])
 
 
-def _cut(texture: Array, name: str, box: Array) -> Array:
-    """A part's pixels. What changes on cheeks and forehead is shading, for which half the resolution is enough."""
-    part = texture[box[1] : box[3], box[0] : box[2]]
-    return cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) if name == "face" else part.copy()
-
-
 def _reduced(picture: Array, size: int) -> Array:
     return cv2.resize(picture, (size, size), interpolation=cv2.INTER_AREA)
 
@@ -126,12 +122,12 @@ def _most_usual(thumbnails: Array, poses: Array) -> Array:
     return np.abs(thumbnails - thumbnails[oddness.argmin()]).mean(1).argsort(kind="stable")
 
 
-def _flow(reference: Picture, texture: Picture) -> Array:
+def _flow(reference: Picture, texture: Picture, coarseness: int = 0) -> Array:
     """(size, size, 2): how far each point of the reference has moved in the texture."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    flow.setFinestScale(len(reference) // 256)
+    flow.setFinestScale(coarseness + len(reference) // 512)
     before, after = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (reference, texture))
-    return flow.calc(before, after, np.empty(0))
+    return flow.calc(before, after, None)  # type: ignore[call-overload]
 
 
 def _matched(reference: Picture, texture: Picture) -> Picture:
@@ -149,8 +145,8 @@ def _average(reference: Picture, textures: Iterator[Picture]) -> Array:
     return total / weights[..., None]
 
 
-def _smooth_flow(reference: Picture, fade: Array, texture: Picture) -> Array:
-    return fade * cv2.GaussianBlur(_reduced(_flow(reference, texture), head_warp.GRID), (0, 0), 0.6)
+def _smooth_flow(reference: Picture, fade: Array, coarseness: int, texture: Picture) -> Array:
+    return fade * cv2.GaussianBlur(_reduced(_flow(reference, texture, coarseness), head_warp.GRID), (0, 0), 0.6)
 
 
 def _same_posture(flows: Array, poses: Array) -> Array:

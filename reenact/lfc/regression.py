@@ -80,7 +80,11 @@ def fit_regression(
     turn = _directions(design @ weights, rank)  # keep what can be predicted
     fitted = design @ weights @ turn
     limits = np.array([fitted.min(0), fitted.max(0)])
-    return replace(model, weights=weights @ turn, output_range=limits), turn.T @ basis, np.clip(held_out @ turn, *limits)
+    return (
+        replace(model, weights=weights @ turn, output_range=limits),
+        turn.T @ basis,
+        np.clip(held_out @ turn, *limits),
+    )
 
 
 def _ridge(design: Array, codes: Array, ridge: float) -> Array:

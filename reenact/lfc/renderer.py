@@ -41,7 +41,7 @@ class Renderer:
         with torch.device("meta"):
             generator = Generator(preset)
         generator.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
-        generator.eval().to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        generator.eval().to(device, memory_format=torch.channels_last)
 
         @torch.inference_mode()
         def generate(condition: Array) -> Picture:

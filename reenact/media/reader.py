@@ -16,6 +16,7 @@ from reenact.errors import ReenactError
 from reenact.files import PathLike, check_input
 
 MAX_PIXELS = 8192 * 4320
+_SEEK_PAST = 5.0  # seconds
 SUFFIXES = {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
 SUFFIXES |= {".webm", ".wmv"}
 # Containers that hold their own media. Playlists, which would make FFmpeg open other files or hosts, are left out.
@@ -72,18 +73,20 @@ class Video:
     def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
         """The frames from `start` seconds on. Their times always increase."""
         reformatter = VideoReformatter()
-        for frame, time, duration in self._decoded():
+        for frame, time, duration in self._decoded(start):
             if time >= start:
                 width = round(frame.width * self._aspect)
                 picture = reformatter.reformat(frame, width, frame.height, "rgb24", threads=1).to_ndarray()
                 yield Frame(np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90))), time, duration)
 
-    def _decoded(self) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
+    def _decoded(self, start: float) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
         last: Fraction | None = None
         shift = -round(self.origin / self.time_base) * self.time_base
         with opened(self.path) as container:
             stream = next(s for s in container.streams.video if s.index == self._index)
             stream.thread_type = "AUTO"
+            if start > _SEEK_PAST and self.seconds and container.format.name.startswith(("mov", "matroska")):
+                container.seek(int((start + self.origin - 1) / self.time_base), stream=stream)  # these have an index
             for frame in container.decode(stream):
                 duration = frame.duration * self.time_base or 1 / self.rate
                 if frame.pts is None:

@@ -63,7 +63,8 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
     if checkpoint.exists():
         with np.load(checkpoint) as saved:
             done, frames, first, start = saved["rows"], int(saved["frames"]), int(saved["clip"]), float(saved["start"])
-    rows, saved_at = [], time.monotonic()
+    rows: list[tuple[object, ...]] = []
+    saved_at = time.monotonic()
 
     def save(clip: int, start: float) -> None:
         nonlocal done, saved_at
@@ -91,5 +92,7 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
     log.info("Found the face in %d of %d frames.", len(done), frames)
     if not len(done):
         which = "no face" if face is None else f"no face number {face}"
-        raise UnusableFootage(f"{clips[0].path}: {which} was found in the footage. Film the face from the front, well lit.")
+        raise UnusableFootage(
+            f"{clips[0].path}: {which} was found in the footage. Film the face from the front, well lit."
+        )
     return done

@@ -42,7 +42,7 @@ def crops(sightings: Array, size: int) -> list[Matrix]:
 
     The square stands still within a clip, so the background does too, until the head strays; then it follows.
     """
-    centres, extents = centre(sightings["points"]).astype(float), sightings["extent"]
+    centres, extents = centre(sightings["points"]).astype(float) + 0.5, sightings["extent"]
     widths = np.array([width(points) for points in sightings["points"]])
     for clip in np.unique(sightings["clip"]):
         these = sightings["clip"] == clip

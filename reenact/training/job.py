@@ -45,7 +45,7 @@ def train(
     prepared = Footage.load(paths[0]) if len(paths) == 1 and Footage.is_in(paths[0]) else None
     if prepared and size not in (None, prepared.size):
         raise ReenactError(f"{paths[0]}: this was prepared at {prepared.size} px. Prepare it again with --size {size}.")
-    cut = checked(FootageSettings, size=size or (prepared.size if prepared else 256), face=face)
+    cut = checked(FootageSettings, size=(prepared.size if prepared else 256) if size is None else size, face=face)
     recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
     minutes, features = recipe.minutes if minutes is None else minutes, features or recipe.features
     settings = checked(TrainSettings, preset=preset, size=cut.size, minutes=minutes, features=features, seed=seed)
@@ -72,7 +72,9 @@ def train(
         tensors = learn(frames, settings, trainer, folder, progress)
         renderer = Target(info, tensors).renderer(device)
         outcome = {"frames": len(frames.split()[0]), "steps": trainer.steps if trainer else 0}
-        target = Target(info.model_copy(update=outcome | {"scores": held_out_scores(renderer, frames, progress)}), tensors)
+        target = Target(
+            info.model_copy(update=outcome | {"scores": held_out_scores(renderer, frames, progress)}), tensors
+        )
         write_picture(preview_path(out), preview_sheet(renderer, frames))
         del frames  # Windows cannot remove a file that is still mapped
         _check_unused(out, overwrite)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from time import monotonic
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from reenact.arrays import Array, Matrix
 from reenact.errors import UnusableFootage
 from reenact.face.landmarks import transform
 from reenact.face.warp import resample
-from reenact.files import replacing
+from reenact.files import SAVE_EVERY, replacing
 from reenact.lfc.footage import FRAMES_FILE, Footage
 from reenact.progress import Progress
 from reenact.settings import FootageSettings
@@ -55,16 +56,18 @@ def _cut_frames(
     count_file, total = folder / _COUNT_FILE, len(sightings)
     done = int(count_file.read_text()) if count_file.exists() else 0
     frames = np.lib.format.open_memmap(folder / FRAMES_FILE, "r+" if done else "w+", np.uint8, (total, size, size, 3))
+    saved_at = monotonic()
     while done < total:
         number, before = sightings["clip"][done], done
         for time, picture in clips[number].frames(sightings["time"][done] - 1e-9):
             if time == sightings["time"][done]:
                 frames[done] = resample(picture, crops[done], size, cv2.INTER_CUBIC)
                 done += 1
-                if done % 100 == 0 or done == total:
+                if monotonic() - saved_at >= SAVE_EVERY or done == total:
                     frames.flush()
                     with replacing(count_file) as partial:
                         partial.write_text(str(done))
+                    saved_at = monotonic()
                 progress("Framing the head", done, total)
                 if done == total or sightings["clip"][done] != number:
                     break

@@ -28,12 +28,13 @@ def held_out_scores(renderer: Renderer, footage: Footage, progress: Progress) ->
         return None
     held = held[:: -(-len(held) // _SCORED_FRAMES)]
     face, picture, prior = [], [], []
+    prior_alone = Renderer(footage.size, footage.neutral, renderer.prior)
     for real, points in zip(footage.frames[held], footage.landmarks[held], strict=True):
         drawn = renderer.render(points)
         face.append(_face_psnr(real, drawn, points))
         picture.append(cv2.PSNR(real, drawn))
         if renderer.prior:
-            prior.append(_face_psnr(real, renderer.prior.render(points), points))
+            prior.append(_face_psnr(real, prior_alone.render(points), points))
         progress("Scoring", len(face), len(held))
     return Scores(
         frames=len(held),
