@@ -51,6 +51,8 @@ def run(
     from reenact.files import check_input, check_output
     from reenact.pipeline import Reenactor
 
+    if converter != "paper" and (cheek_weights, rest_weights) != (CHEEK_WEIGHTS, REST_WEIGHTS):
+        raise ReenactError("--cheek-weights and --rest-weights set the paper's converter. Add --converter paper.")
     check_input(source)  # before the seconds that loading a network takes
     check_output(out, source, Path(target))
     reenactor = Reenactor(

@@ -25,7 +25,7 @@ from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
 from reenact.media.pictures import is_marked_picture, is_picture, picture_format, read_picture, write_picture
 from reenact.media.reader import Frame, Video
-from reenact.media.writer import check_video_name, is_marked_video, write_video
+from reenact.media.writer import check_video_output, is_marked_video, write_video
 from reenact.progress import Progress, silent
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
 from reenact.target import Target
@@ -80,7 +80,7 @@ class Reenactor:
             rest_weights=rest_weights,
         )
         self.target = target if isinstance(target, Target) else Target.load(target)
-        self._renderer = self.target.renderer(device)
+        self._device, self._renderer = device, self.target.renderer(device)
         self.reset()
 
     def reset(self) -> None:
@@ -88,11 +88,14 @@ class Reenactor:
         self._tracker, self._bridge = Tracker(self.settings.face), GapBridge(self.target.neutral)
         self._converter = self._new_converter()
         self._neutral: RunningNeutral | None = None
+        self._shape: tuple[int, ...] = ()
         self.face_seen = False  # in the last frame
 
     def frame(self, picture: Picture, time: float | None = None) -> Picture:
         """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
         picture, time = _checked_picture(picture), monotonic() if time is None else float(time)
+        if picture.shape != self._shape:  # the neutral face is in the old picture's pixels
+            self._shape, self._neutral = picture.shape, None
         source, points = self._tracker.track(picture, time), None
         if source is not None:
             self._neutral = self._neutral or RunningNeutral(source, time)
@@ -115,7 +118,10 @@ class Reenactor:
         """
         source, out, began = Path(source), Path(out), monotonic()
         video = None if is_picture(source) else Video(source)
-        (check_video_name if video else picture_format)(out)
+        if video:
+            check_video_output(out, video)
+        else:
+            picture_format(out)
         check_output(out, source)
         if not overwrite and out.exists() and out.stat().st_size and not _is_result(out):
             raise ReenactError(f"{out}: this exists and is not an earlier result. Use another name, or --overwrite.")
@@ -135,13 +141,15 @@ class Reenactor:
         return Summary(out, frames, frames - seen, undetected, monotonic() - began)
 
     def _paper_converter(self) -> PaperConverter:
-        portrait = self._renderer.render(self.target.neutral)
+        portrait = self.target.portrait(self._device)
         return PaperConverter(self.target.neutral, portrait, self.settings.cheek_weights, self.settings.rest_weights)
 
     def _new_converter(self) -> Converter:
         if self.settings.converter == "paper":
             return self._paper_converter()
-        return (Relative if self.settings.converter == "relative" else Unconverted)(self.target.neutral)
+        if self.settings.converter == "relative":
+            return Relative(self.target.neutral, self.target.tensors["turns"])
+        return Unconverted(self.target.neutral)
 
     def _face_in(self, photo: Picture | PathLike) -> tuple[Points, Points, Picture]:
         """What a converter takes: the landmarks, the neutral face, and the picture."""

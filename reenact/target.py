@@ -49,7 +49,7 @@ class Target:
     """A person who can be driven. `Target.load` takes a bundled target's name or a file's path."""
 
     info: TargetInfo
-    tensors: dict[str, Array] = field(repr=False)  # "neutral", "prior.*" and "generator.*"
+    tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*" and "generator.*"
     _renderers: dict[str | None, Renderer] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -1,6 +1,7 @@
 """What the commands show in a terminal: progress, notes, and one line for a mistake."""
 
 import logging
+import signal
 import sys
 import time
 import unicodedata
@@ -66,6 +67,7 @@ def run_command(app: typer.Typer) -> None:
     log = logging.getLogger("reenact")
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     try:
         app()
     except ReenactError as error:

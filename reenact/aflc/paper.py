@@ -9,7 +9,7 @@ from reenact.aflc.converter import Unconverted
 from reenact.arrays import Array, Matrix, Picture, Points
 from reenact.face import detector
 from reenact.face.landmarks import ANCHORS, CHEEK, centre, fit_similarity, transform, width
-from reenact.face.warp import delaunay, mesh_warp, resample
+from reenact.face.warp import mesh_warp, resample, whole_picture_mesh
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
 
 
@@ -73,10 +73,8 @@ def merged_face(
     source: Picture, source_points: Points, target: Picture, target_points: Points, alpha: float, beta: float
 ) -> MergedFace:
     """Lines 7 to 14 of Algorithm 2, and the detection in line 17. The target has been transferred already."""
-    size = len(source)
-    edge = np.array([(x, y) for x in (-1, size / 2, size) for y in (-1, size / 2, size) if not x == y == size / 2])
-    vertices = np.vstack([merge_landmarks(target_points, source_points, alpha), edge])
-    triangles = delaunay(vertices)
+    vertices, triangles = whole_picture_mesh(merge_landmarks(target_points, source_points, alpha), len(source))
+    edge = vertices[68:]
     warped_target = mesh_warp(target, np.vstack([target_points, edge]), vertices, triangles)
     warped_source = mesh_warp(source, np.vstack([source_points, edge]), vertices, triangles)
     picture = fuse(warped_target, warped_source, beta)

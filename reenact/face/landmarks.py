@@ -12,8 +12,9 @@ MOUTH = np.arange(48, 68)
 ANCHORS = np.array([36, 45])  # the outer eye corners
 UPPER_LIDS, LOWER_LIDS = np.array([37, 38, 43, 44]), np.array([41, 40, 47, 46])
 UPPER_LIP, LOWER_LIP = np.array([61, 62, 63]), np.array([67, 66, 65])  # their inner edges
+TEMPLES = np.array([0, 1, 2, 14, 15, 16])
 # Points that stay with the skull. A fit that included lips or eyelids would make the head bob on each word and blink.
-RIGID = np.array([0, 1, 2, 14, 15, 16, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45])
+RIGID = np.r_[TEMPLES, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]
 MIRROR = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1]
 MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1]
 

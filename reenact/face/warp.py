@@ -40,6 +40,13 @@ def delaunay(points: Points) -> Array:
     return Delaunay(points).simplices
 
 
+def whole_picture_mesh(points: Points, size: int) -> tuple[Points, Array]:
+    """The points, then eight round the edge of a square picture; and their Delaunay triangles."""
+    edge = [(x, y) for x in (-1, size / 2, size) for y in (-1, size / 2, size) if not x == y == size / 2]
+    vertices = np.vstack([points, edge])
+    return vertices, delaunay(vertices)
+
+
 def mesh_field(vertices: Points, vectors: Points, triangles: Array, size: int) -> Array:
     """(size, size, 2): `vectors` at the vertices, linear within each triangle, and zero outside the mesh.
 

@@ -34,7 +34,7 @@ class Trainer:
         self.preset, self.device, self.seed = preset, device, seed
         self.generator, self.discriminator, self.features = Generator(preset), PatchGAN(preset), features
         for network in (self.generator, self.discriminator, self.features):
-            network.to(device, memory_format=torch.channels_last)
+            network.to(device).to(memory_format=torch.channels_last)
         self.optimisers = [
             torch.optim.Adam(network.parameters(), preset.learning_rate, preset.betas, fused=True)
             for network in (self.discriminator, self.generator)
@@ -86,9 +86,9 @@ class Trainer:
             self.seconds = time.monotonic() - began
             if self.seconds - saved >= SAVE_EVERY or self.seconds >= seconds:
                 if not found.l1.isfinite():
-                    raise ReenactError("Training has diverged. Start again with --overwrite and another --seed.")
+                    raise ReenactError("Training has diverged. Start again with another --seed, and --overwrite.")
                 self.save(checkpoint)
-                saved = self.seconds
+                began, saved = time.monotonic() - self.seconds, self.seconds  # saving is not training
             progress("Training the generator", min(self.seconds, seconds), seconds)
 
     def _parts(self) -> list[torch.nn.Module | torch.optim.Optimizer]:

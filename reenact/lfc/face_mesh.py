@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import LOWER_LIP, UPPER_LIP, inverse, transform, uncrossed, upright, width
+from reenact.face.landmarks import LOWER_LIP, UPPER_LIP, inverse, lip_gap, transform, uncrossed, upright, width
 from reenact.face.warp import delaunay
 
 _RING = np.array([(0.85 * np.cos(a), 0.12 + 0.95 * np.sin(a)) for a in np.linspace(0, 2 * np.pi, 14, endpoint=False)])
@@ -37,7 +37,7 @@ def rest_mesh(neutral: Points) -> tuple[Points, Array]:
     """The vertices (68 landmarks, the ring, the edges of the teeth) and the triangles."""
     level = upright(neutral, 1.0, np.zeros(2))
     face = uncrossed(transform(level, neutral), 0.012)
-    drop = _PARTED - (face[LOWER_LIP, 1] - face[UPPER_LIP, 1]).mean()
+    drop = _PARTED - lip_gap(face)
     for points, share in (([56, 57, 58, 65, 66, 67], 1), ([55, 59, 7, 8, 9], 0.7), ([48, 54, 60, 64, 6, 10], 0.4)):
         face[points, 1] += share * drop
     vertices = np.vstack([face, _RING, _teeth(face, np.inf)])

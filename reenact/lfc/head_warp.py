@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import fit_head, transform, upright, width
+from reenact.face.landmarks import TEMPLES, fit_head, transform, upright, width
 from reenact.face.warp import pixel_grid, sample
 
 GRID = 64
@@ -35,8 +35,10 @@ def following(neutral: Points, size: int) -> Array:
 
 
 def rigid_shift(points: Points, neutral: Points, share: Array, size: int) -> Array:
-    grid = grid_points(size)
-    return share * (transform(fit_head(neutral, points), grid) - grid).astype(np.float32)
+    grid, head = grid_points(size), fit_head(neutral, points)
+    # In a turn the features slide across the skull. Hair must go with the temples, not with them, or it kinks there.
+    sideways = (points[TEMPLES] - transform(head, neutral[TEMPLES])).mean(0)[0]
+    return share * (transform(head, grid) + np.array([sideways, 0]) - grid).astype(np.float32)
 
 
 def shift_at(shift: Array, points: Array, size: int) -> Array:

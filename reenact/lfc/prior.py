@@ -17,6 +17,7 @@ from reenact.face.landmarks import (
     LOWER_LIP,
     MOUTH,
     NOSE,
+    TEMPLES,
     UPPER_LIDS,
     UPPER_LIP,
     aligned,
@@ -39,7 +40,7 @@ def part_features(points: Points, neutral: Points) -> dict[str, Array]:
     """What each part's texture is regressed on. The drift of hair and collar shares the face's."""
     moved = (aligned(points, neutral) - neutral) / width(neutral)
     scale, angle = scale_and_angle(fit_head(neutral, points))
-    turn = moved[NOSE].mean(0) - moved[[0, 1, 2, 14, 15, 16]].mean(0)
+    turn = moved[NOSE].mean(0) - moved[TEMPLES].mean(0)
     pose = np.r_[(centre(points) - centre(neutral)) / width(neutral), scale - 1, angle, 2 * turn, moved[7:10, 1].mean()]
     shapes = {name: (moved[part] - moved[part].mean(0)).ravel() for name, part in PARTS.items()}
     # Lids and lips move in each person's own way, but how far they are open means the same in everyone.

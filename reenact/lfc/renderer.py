@@ -1,6 +1,8 @@
 """A trained LFC, of either preset, behind one call."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -41,11 +43,15 @@ class Renderer:
         with torch.device("meta"):
             generator = Generator(preset)
         generator.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
-        generator.eval().to(device, memory_format=torch.channels_last)
+        generator.eval().to(device).to(memory_format=torch.channels_last)
 
-        @torch.inference_mode()
+        turn = Lock() if device.type == "mps" else nullcontext()  # that backend is not safe to share between threads
+
         def generate(condition: Array) -> Picture:
-            return from_network(generator(to_network(torch.from_numpy(condition)[None].to(device))))[0].cpu().numpy()
+            with turn, torch.inference_mode():
+                return (
+                    from_network(generator(to_network(torch.from_numpy(condition)[None].to(device))))[0].cpu().numpy()
+                )
 
         self._generate = generate
 

@@ -33,7 +33,11 @@ def _opened(path: Path) -> Iterator[Image.Image | None]:
         with image:
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise too_large
-            yield None if image.format in ("GIF", "PNG") and getattr(image, "is_animated", False) else image
+            # Other formats' extra frames are previews, pages or depth maps.
+            moves = image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+            if moves and image.format == "WEBP":
+                raise ReenactError(f"{path}: an animated WebP cannot be read. Export it as MP4 or GIF.")
+            yield None if moves else image
     except UnidentifiedImageError:
         yield None
     except Image.DecompressionBombError:

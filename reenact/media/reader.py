@@ -1,6 +1,7 @@
 """Reading video: upright frames with square pixels, each at its own timestamp."""
 
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,13 +10,15 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_input
 
 MAX_PIXELS = 8192 * 4320
+EXACT_COLOURS = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+EXACT_COLOURS |= Interpolation.FULL_CHR_H_INP
 _SEEK_PAST = 5.0  # seconds
 SUFFIXES = {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
 SUFFIXES |= {".webm", ".wmv"}
@@ -75,9 +78,23 @@ class Video:
         reformatter = VideoReformatter()
         for frame, time, duration in self._decoded(start):
             if time >= start:
-                width = round(frame.width * self._aspect)
-                picture = reformatter.reformat(frame, width, frame.height, "rgb24", threads=1).to_ndarray()
-                yield Frame(np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90))), time, duration)
+                yield Frame(self._picture(frame, reformatter, Interpolation.BILINEAR), time, duration)
+
+    def pictures_at(self, times: Sequence[float]) -> Iterator[Picture]:
+        """The frames that have these rising times, in exact colours. The quick conversion is a shade too dark."""
+        reformatter, waiting = VideoReformatter(), deque(times)
+        for frame, time, _ in self._decoded(times[0]):
+            if float(time) == waiting[0]:
+                yield self._picture(frame, reformatter, EXACT_COLOURS)
+                waiting.popleft()
+                if not waiting:
+                    return
+        raise ReenactError(f"{self.path}: the file changed while it was being read. Run the command again.")
+
+    def _picture(self, frame: av.VideoFrame, reformatter: VideoReformatter, quality: int) -> Picture:
+        width = round(frame.width * self._aspect)
+        rgb = reformatter.reformat(frame, width, frame.height, "rgb24", interpolation=quality, threads=1)
+        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(frame.rotation / 90)))
 
     def _decoded(self, start: float) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
         last: Fraction | None = None

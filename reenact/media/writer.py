@@ -1,28 +1,31 @@
 """Writing H.264 MP4 that browsers play, with the source's timestamps and sound."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 import av
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from reenact.errors import ReenactError
 from reenact.files import replacing
 from reenact.media.label import VIDEO_METADATA
-from reenact.media.reader import Frame, Video, opened
+from reenact.media.reader import EXACT_COLOURS, Frame, Video, opened
 
-_X264 = {"crf": "16", "preset": "veryfast", "bf": "0"}  # without B-frames, packets leave in the order they came
+_X264 = {"crf": "14", "preset": "faster", "bf": "0"}  # without B-frames, packets leave in the order they came
 _MP4 = {"movflags": "+faststart+use_metadata_tags"}
-_EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
 
 
-def check_video_name(path: Path) -> None:
+def check_video_output(path: Path, like: Video) -> None:
+    """Refuse now what `write_video` could not do."""
     if path.suffix.lower() != ".mp4":
         raise ReenactError(f"{path}: a video gives an MP4. End the name in .mp4.")
+    with opened(like.path) as container:
+        if container.streams.audio and container.streams.audio[0].codec_context is None:
+            raise ReenactError(f"{like.path}: the sound's codec is not supported. Export it with AAC sound.")
 
 
 def is_marked_video(path: Path) -> bool:
@@ -79,7 +82,7 @@ def _picture_packets(output: OutputContainer, frames: Iterator[Frame], like: Vid
             format="yuv420p",
             dst_colorspace=Colorspace.ITU601,
             dst_color_range=ColorRange.MPEG,
-            interpolation=_EXACT,
+            interpolation=EXACT_COLOURS,
             threads=1,
         )
         yuv.pts, yuv.time_base = round(frame.time / like.time_base), like.time_base
@@ -94,8 +97,6 @@ def _sound_packets(output: OutputContainer, like: Video) -> Generator[av.Packet,
         if not container.streams.audio:
             return
         source = container.streams.audio[0]
-        if source.codec_context is None:
-            raise ReenactError(f"{like.path}: the sound's codec is not supported. Export it with AAC sound.")
         if source.codec_context.name == "aac" and "mp4" in container.format.name:
             copy = output.add_stream_from_template(source)
             shift = round(like.origin / Fraction(source.time_base or 1))
@@ -107,9 +108,15 @@ def _sound_packets(output: OutputContainer, like: Video) -> Generator[av.Packet,
             rate = source.rate if source.rate in (44100, 48000) else 48000
             layout = "mono" if source.channels == 1 else "stereo"
             stream = output.add_stream("aac", rate, layout=layout)
-            for block in _resampled(container.decode(source), rate, layout, like.origin):
+            for block in _resampled(_decoded(container.demux(source)), rate, layout, like.origin):
                 yield from stream.encode(block)
             yield from stream.encode(None)
+
+
+def _decoded(packets: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
+    for packet in packets:
+        with suppress(av.InvalidDataError):  # a cut recording often starts or ends in the middle of a packet
+            yield from (block for block in packet.decode() if isinstance(block, av.AudioFrame))
 
 
 def _resampled(blocks: Iterator[av.AudioFrame], rate: int, layout: str, origin: Fraction) -> Iterator[av.AudioFrame]:

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from reenact.face.tracker import Tracker
 from reenact.files import SAVE_EVERY, replacing
 from reenact.media import pictures, reader
 from reenact.progress import Progress
+from reenact.training.report import PREVIEW_SUFFIX
 
 _MOST_PER_SECOND = 31  # faster video adds work and nothing to learn
 # One row for each frame with a face: the file's number, the time, the frame's width and height, and the landmarks.
@@ -39,7 +40,13 @@ class Clip:
             with closing(self.video.frames(start)) as frames:
                 yield from ((float(frame.time), frame.picture) for frame in frames)
         elif start <= 0:
-            yield 0.0, pictures.read_picture(self.path)
+            try:
+                yield 0.0, pictures.read_picture(self.path)
+            except ReenactError as error:  # one damaged photo is not worth the work done on all the others
+                log.warning("Skipped %s", error)
+
+    def pictures_at(self, times: Sequence[float]) -> Iterable[Picture]:
+        return self.video.pictures_at(times) if self.video else [pictures.read_picture(self.path)]
 
 
 def open_clips(paths: Sequence[Path]) -> list[Clip]:
@@ -50,7 +57,8 @@ def open_clips(paths: Sequence[Path]) -> list[Clip]:
 
 def _media_in(folder: Path) -> list[Path]:
     suffixes = pictures.READ_SUFFIXES | reader.SUFFIXES
-    found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.is_file() and p.name[0] != "."]
+    found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.is_file()]
+    found = [p for p in found if not p.name.startswith(".") and not p.name.endswith(PREVIEW_SUFFIX)]
     if not found:
         raise ReenactError(f"{folder}: the folder holds no photos or videos. Give one that does.")
     # frame2 comes before frame10, so that held-out stretches are stretches.

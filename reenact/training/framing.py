@@ -68,10 +68,16 @@ def thumbnail(frame: Picture, points: Points) -> Array:
     return cv2.resize(level, (12, 12), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def dominant_look(thumbnails: Array) -> Array:
-    """Which frames show the commonest look. Another day's hair and shirt, or a hand over the face, would blend in."""
+def frontal(track: Array) -> Array:
+    """Which faces look at the camera or, if none does, come nearest to it."""
+    turns = np.abs([face[30, 0] - face[[0, 16], 0].mean() for face in map(normalised, track)])
+    return turns <= turns.min() + 0.12
+
+
+def dominant_look(thumbnails: Array, candidates: Array) -> Array:
+    """Which frames show the commonest look among the candidates. Another day's hair and shirt would blend in."""
     rows = thumbnails.reshape(len(thumbnails), -1)
-    distances = np.array([np.abs(rows - row).mean(1) for row in rows[:: -(-len(rows) // 100)]])
+    distances = np.array([np.abs(rows - row).mean(1) for row in rows[candidates][:: -(-candidates.sum() // 100)]])
     # The typical frame of the largest group: the one with the most others within the distance of an ordinary change.
-    limit = max(14.0, 3 * np.median(np.quantile(distances, 0.2, axis=1)))
+    limit = np.clip(3 * np.median(np.quantile(distances, 0.2, axis=1)), 14, 40)
     return distances[np.minimum(distances, limit).sum(1).argmin()] <= limit

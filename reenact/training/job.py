@@ -12,12 +12,12 @@ from reenact.progress import Progress, silent
 from reenact.settings import PRESETS, FeaturesName, FootageSettings, PresetName, Size, TrainSettings, checked
 from reenact.target import Target, TargetInfo
 from reenact.training.learning import learn, new_trainer
-from reenact.training.report import held_out_scores, preview_sheet
+from reenact.training.report import PREVIEW_SUFFIX, held_out_scores, preview_sheet
 from reenact.training.workspace import fingerprint, workspace
 
 
 def preview_path(out: PathLike) -> Path:
-    return Path(out).with_suffix(".preview.png")
+    return Path(out).with_suffix(PREVIEW_SUFFIX)
 
 
 def train(
@@ -45,6 +45,8 @@ def train(
     prepared = Footage.load(paths[0]) if len(paths) == 1 and Footage.is_in(paths[0]) else None
     if prepared and size not in (None, prepared.size):
         raise ReenactError(f"{paths[0]}: this was prepared at {prepared.size} px. Prepare it again with --size {size}.")
+    if prepared and face is not None:
+        raise ReenactError(f"{paths[0]}: the face was chosen when this was prepared. Give --face to `prepare`.")
     cut = checked(FootageSettings, size=(prepared.size if prepared else 256) if size is None else size, face=face)
     recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
     minutes, features = recipe.minutes if minutes is None else minutes, features or recipe.features

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from reenact.aflc.relative import turns_shown
 from reenact.arrays import Array
 from reenact.files import replacing
 from reenact.lfc.footage import Footage
@@ -41,7 +42,8 @@ def learn(
 ) -> dict[str, Array]:
     """Fit the prior if the preset has one, then run the trainer if there is one. Both are saved in `folder`."""
     chosen = footage.split()[0]
-    tensors, prior, held_out = {"neutral": footage.neutral}, None, {}
+    tensors = {"neutral": footage.neutral, "turns": turns_shown(footage.landmarks[chosen], footage.neutral)}
+    prior, held_out = None, {}
     if PRESETS[settings.preset].prior:
         saved = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
         held_out = {name: saved.pop(f"held-out.{name}") for name in PARTS}

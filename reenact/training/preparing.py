@@ -40,7 +40,7 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
     crops = [every_crop[i] for i in chosen]
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
-    same = framing.dominant_look(np.array(list(map(framing.thumbnail, frames, landmarks))))
+    same = framing.dominant_look(np.array(list(map(framing.thumbnail, frames, landmarks))), framing.frontal(landmarks))
     if len(whole) < len(sightings):
         log.info("Dropped %d frames in which the face is cut off or too small.", len(sightings) - len(whole))
     if not same.all():
@@ -56,21 +56,15 @@ def _cut_frames(
     count_file, total = folder / _COUNT_FILE, len(sightings)
     done = int(count_file.read_text()) if count_file.exists() else 0
     frames = np.lib.format.open_memmap(folder / FRAMES_FILE, "r+" if done else "w+", np.uint8, (total, size, size, 3))
-    saved_at = monotonic()
-    while done < total:
-        number, before = sightings["clip"][done], done
-        for time, picture in clips[number].frames(sightings["time"][done] - 1e-9):
-            if time == sightings["time"][done]:
-                frames[done] = resample(picture, crops[done], size, cv2.INTER_CUBIC)
-                done += 1
-                if monotonic() - saved_at >= SAVE_EVERY or done == total:
-                    frames.flush()
-                    with replacing(count_file) as partial:
-                        partial.write_text(str(done))
-                    saved_at = monotonic()
-                progress("Framing the head", done, total)
-                if done == total or sightings["clip"][done] != number:
-                    break
-        if done == before:
-            raise UnusableFootage(f"{clips[number].path}: the file changed during training. Run the command again.")
+    left, saved_at = sightings[done:], monotonic()
+    for number in np.unique(left["clip"]):
+        for picture in clips[number].pictures_at(left["time"][left["clip"] == number].tolist()):
+            frames[done] = resample(picture, crops[done], size, cv2.INTER_CUBIC)
+            done += 1
+            if monotonic() - saved_at >= SAVE_EVERY or done == total:
+                frames.flush()
+                with replacing(count_file) as partial:
+                    partial.write_text(str(done))
+                saved_at = monotonic()
+            progress("Framing the head", done, total)
     return frames

@@ -42,7 +42,7 @@ def workspace(out: Path, job: str, *, overwrite: bool) -> Iterator[Path]:
         elif job_file.exists() and not overwrite:
             raise ReenactError(
                 f"{folder}: this holds an unfinished run on other footage or settings. "
-                "Repeat that command to finish it, or add --overwrite to start afresh."
+                "Repeat that command to finish it, or delete the folder to start afresh."
             )
         else:
             for stale in folder.iterdir():
