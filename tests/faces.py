@@ -1,0 +1,61 @@
+"""Faces for the tests. They are drawn by the bundled target, so the tests need no footage of anyone."""
+
+import cv2
+import numpy as np
+
+from reenact.face.landmarks import centre, lip_gap, normalised, similarity, transform, width
+
+
+def open_mouth(face, amount):
+    """An upright face with the jaw dropped by `amount` face widths."""
+    result = face.copy()
+    for points, share in (
+        ([56, 57, 58, 65, 66, 67, 7, 8, 9], 1),
+        ([55, 59, 6, 10], 0.7),
+        ([48, 54, 60, 64, 5, 11], 0.35),
+    ):
+        result[points, 1] += share * amount * width(face)
+    return result
+
+
+def moved(face, shift=(0, 0), angle=0.0, scale=1.0):
+    return transform(similarity(scale, angle, centre(face), centre(face) + shift), face)
+
+
+def talking(neutral, frames):
+    return np.array(
+        [
+            moved(
+                open_mouth(neutral, 0.1 * max(0, np.sin(i * np.pi / 10))),
+                (5 * np.sin(i / 8), 2 * np.sin(i / 5)),
+                0.06 * np.sin(i / 11),
+            )
+            for i in range(frames)
+        ]
+    )
+
+
+def stranger(face):
+    """Someone else's shape: a broader jaw, a wider mouth and a longer nose."""
+    result, middle = face.copy(), centre(face)
+    result[3:14, 0] = middle[0] + 1.15 * (face[3:14, 0] - middle[0])
+    result[48:, 0] = middle[0] + 1.2 * (face[48:, 0] - middle[0])
+    result[29:36, 1] += 0.03 * width(face)
+    return result
+
+
+def gap(face):
+    return float(lip_gap(normalised(face)))
+
+
+def distance(a, b):
+    return float(np.linalg.norm(a - b, axis=1).mean())
+
+
+def scene(shape, *placed):
+    """A grey picture with each (picture, left, top, scale) pasted in."""
+    canvas = np.full((*shape, 3), 110, np.uint8)
+    for picture, left, top, scale in placed:
+        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        canvas[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+    return canvas

@@ -1,0 +1,82 @@
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from clips import read_clip
+from PIL import Image
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+def reenact(*arguments, cwd=None):
+    return subprocess.run([SCRIPTS / "reenact", *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
+
+
+@pytest.mark.parametrize("module", ["reenact.cli", "demo.cli"])
+def test_help_loads_nothing_heavy(module):
+    script = f"import sys; sys.modules.update(torch=None, gradio=None, dlib=None); import {module}; {module}.main()"
+    assert "Usage:" in subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
+
+
+def test_train_list_and_run(clip, tmp_path):
+    consent = "[bold]Yes[/bold] \x1b[2J :smile:"
+    trained = reenact("train", clip, "--out", "me.safetensors", "--consent", consent, "--minutes", 0, cwd=tmp_path)
+    assert "held-out frames: face PSNR" in trained.stdout and "me.preview.png" in trained.stdout
+    assert "Finding the face" in trained.stderr
+
+    listed = reenact("targets", cwd=tmp_path).stdout
+    assert "grid-s1 (fast, 256 px, the default)\n  Consent: Volunteer in the GRID" in listed
+    assert "me.safetensors (me, fast, 256 px)\n  Consent: [bold]Yes[/bold]  [2J :smile:" in listed
+
+    options = "--target", "me.safetensors", "--converter", "paper", "--rest-weights", 0.2, 0.3, "--side-by-side"
+    assert "50 frames" in reenact("run", clip, "--out", "out.mp4", *options, cwd=tmp_path).stdout
+    assert read_clip(tmp_path / "out.mp4")[0][0].shape == (256, 768, 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["run", "missing.mp4", "--out", "out.mp4"], "missing.mp4"),
+        (["run", "notes.txt", "--out", "out.mp4", "--target", "nobody"], "nobody"),
+        (["train", ".", "--out", "t.safetensors", "--consent", "a test"], "no photos or videos"),
+        (["run", "notes.txt", "--out", "out.mp4", "--rest-weights", "0", "0"], "--converter paper"),
+        (["targets", "notes.txt"], "notes.txt"),
+    ],
+)
+def test_a_mistake_is_one_line(tmp_path, arguments, named):
+    (tmp_path / "notes.txt").write_text("Dear Sir")
+    result = reenact(*arguments, cwd=tmp_path)
+    assert result.returncode == 1 and named in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_a_terminated_run_leaves_no_file(clip, tmp_path):
+    script = """
+import os, signal, reenact.cli, reenact.media.writer as writer
+writer._time = lambda packet: os.kill(os.getpid(), signal.SIGTERM) or 0  # called only while the file is being written
+reenact.cli.main()
+"""
+    result = subprocess.run([sys.executable, "-c", script, "run", clip, "--out", "out.mp4"], cwd=tmp_path)
+    assert result.returncode == 143 and not list(tmp_path.iterdir())
+
+
+def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(
+        Path(__file__).parent.parent, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "*venv")
+    )
+    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, source], check=True, capture_output=True)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
+    wanted = {p.relative_to(source) for top in ("reenact", "demo") for p in (source / top).rglob("*.*")}
+    assert {path for path in wanted if "__pycache__" not in path.parts and not (site / path).exists()} == set()
+    # Without `site`, Python finds the libraries but not the editable install, whose hook is in a .pth file.
+    path = os.pathsep.join([str(site), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
+    from reenact.face.weights import landmark_weights
+
+    environment = os.environ | {"PYTHONPATH": path, "REENACT_MODELS": str(landmark_weights().parent)}
+    command = [sys.executable, "-S", "-c", "from reenact.cli import main; main()", "run", photo, "--out", "out.jpg"]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert Image.open(tmp_path / "out.jpg").size == (256, 256)

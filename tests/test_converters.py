@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from faces import distance, gap, moved, open_mouth, stranger, talking
+
+from reenact.aflc.converter import MAX_SHIFT, Unconverted
+from reenact.aflc.gaps import GapBridge
+from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
+from reenact.aflc.relative import Relative, turns_shown
+from reenact.face.landmarks import centre, normalised, roll, similarity, transform, width
+from reenact.face.pose import Pose, split_pose
+from reenact.face.shapes import shapes
+
+
+def test_a_stranger_at_rest_leaves_the_target_at_rest(target):
+    other = moved(stranger(target.neutral), (300, 80), 0.2, 2.5)
+    np.testing.assert_allclose(Relative(target.neutral).convert(other, other, None), target.neutral, atol=1e-6)
+
+
+def test_the_ablation_keeps_the_strangers_shape(target):
+    other = moved(stranger(target.neutral), (300, 80), 0.2, 2.5)
+    result = Unconverted(target.neutral).convert(other, other, None)
+    np.testing.assert_allclose(normalised(result), normalised(other), atol=1e-9)
+    np.testing.assert_allclose(centre(result), centre(target.neutral))
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("kind", [Relative, Unconverted])
+def test_where_the_camera_stands_does_not_matter(target, kind, seed):
+    random = np.random.default_rng(seed)
+    camera = similarity(random.uniform(0.3, 8), random.uniform(-1, 1), np.zeros(2), random.uniform(0, 900, 2))
+    neutral = stranger(target.neutral)
+    face, converter = talking(neutral, 20)[random.integers(20)], kind(target.neutral)
+    elsewhere = converter.convert(transform(camera, face), transform(camera, neutral), None)
+    np.testing.assert_allclose(elsewhere, converter.convert(face, neutral, None), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_expression_and_pose_carry_over_in_full(target, seed):
+    random, neutral = np.random.default_rng(seed), stranger(target.neutral)
+    angles, opened = random.uniform(-0.15, 0.15, 3), random.uniform(0.02, 0.14)
+    expression = normalised(open_mouth(neutral, opened)) - normalised(neutral)
+    face = Pose(*angles, width(neutral), centre(neutral)).project(shapes().head(neutral), expression)
+    head = shapes().head(target.neutral)
+    pose, worn = split_pose(Relative(target.neutral, 0.4).convert(face, neutral, None), head)
+    np.testing.assert_allclose([pose.yaw, pose.pitch, pose.roll], angles, atol=1e-3)
+    assert worn[66, 1] == pytest.approx(opened, abs=2e-3)
+
+
+@pytest.mark.parametrize("kind", [Relative, Unconverted])
+def test_the_head_stays_in_its_frame(target, kind):
+    rest = target.neutral
+    result = kind(rest).convert(moved(rest, (400, -300), 1.2, 2.0), rest, None)
+    assert (np.abs(centre(result) - centre(rest)) <= MAX_SHIFT * width(rest) + 1e-6).all()
+    assert 1 < width(result) / width(rest) < 1.07 and 0.3 < roll(result) - roll(rest) < 0.37
+
+
+def test_a_turn_eases_off_at_the_edge_of_what_the_footage_shows(target):
+    rest, head = target.neutral, shapes().head(target.neutral)
+
+    def turned(yaw):
+        return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((68, 2)))
+
+    converter = Relative(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.4, 0.4)]), rest))
+    shown = [split_pose(converter.convert(turned(yaw), rest, None), head)[0].yaw for yaw in (-1, 1)]
+    np.testing.assert_allclose(shown, [-0.24, 0.4], atol=0.005)
+
+
+def test_a_clips_neutral_is_not_its_usual_expression(target):
+    rest = target.neutral
+    track = np.array([moved(open_mouth(rest, 0.12 if i % 4 else 0), (i % 7 - 3, 0)) for i in range(140)])
+    assert distance(clip_neutral(track), rest) < 0.1
+
+
+@pytest.mark.parametrize("estimate", [photo_neutral, lambda face: clip_neutral(np.array([face] * 5))])
+def test_one_open_mouth_is_an_expression_and_not_a_shape(target, estimate):
+    face = open_mouth(stranger(target.neutral), 0.15)
+    result = Relative(target.neutral).convert(face, estimate(face), None)
+    assert gap(result) == pytest.approx(gap(face), abs=0.035)
+    ours, theirs, shown = (np.ptp(normalised(x)[4:13, 0]) for x in (target.neutral, face, result))  # the jaw's width
+    assert abs(shown - ours) < 0.4 * abs(theirs - ours)
+
+
+def test_a_photos_tilt_carries_over(target):
+    face = moved(target.neutral, angle=0.15 - roll(target.neutral))
+    result = Relative(target.neutral).convert(face, photo_neutral(face), None)
+    assert roll(result) - roll(target.neutral) == pytest.approx(0.15, abs=0.02)
+
+
+def test_the_running_neutral_recovers_from_a_bad_first_frame(target):
+    rest = target.neutral
+    running = RunningNeutral(moved(open_mouth(rest, 0.15), (40, 0)), 0)
+    estimates = np.array([running.update(rest, i / 30) for i in range(300)])
+    assert distance(estimates[0], rest) > 30 and distance(estimates[-1], rest) < 0.2
+    assert np.abs(np.diff(estimates, axis=0)).max() < 1.5  # without a jump
+
+
+def test_a_gap_is_held_then_eased_to_rest_and_left_smoothly(target):
+    rest, face = target.neutral, open_mouth(target.neutral, 0.2)
+    bridge = GapBridge(rest)
+    shown = [bridge.step(points, i / 25) for i, points in enumerate([None, *[face] * 25, *[None] * 75, *[face] * 25])]
+    assert distance(shown[0], rest) == 0
+    assert distance(shown[29], face) < 1e-3 and distance(shown[100], rest) < 0.01 and distance(shown[-1], face) < 1e-3
+    assert max(map(distance, shown, shown[1:])) < 0.5 * distance(face, rest)

@@ -1,0 +1,55 @@
+"""CUDA against the CPU. These need no dlib, PyAV or Gradio, so they run on a bare GPU server."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from reenact import Target, train
+from reenact.lfc.adversarial import Trainer
+from reenact.lfc.devices import choose_device
+from reenact.lfc.features import pretrained_features
+from reenact.lfc.footage import FRAMES_FILE, Footage
+from reenact.settings import PRESETS
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def test_cuda_is_the_default():
+    assert choose_device(None).type == "cuda"
+
+
+def test_the_bundled_target_draws_what_it_does_on_the_cpu(target, performance):
+    for points, picture in zip(*performance, strict=True):
+        assert cv2.absdiff(target.renderer("cuda").render(points), picture).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["fast", "paper"])
+def test_the_losses_are_the_cpus(name):
+    preset, found = PRESETS[name], []
+    condition, real = torch.rand(2, 6 if preset.prior else 3, 256, 256), torch.rand(2, 3, 256, 256)
+    for device in map(torch.device, ("cpu", "cuda")):
+        trainer = Trainer(preset, pretrained_features("resnet18", len(preset.layer_weights)), device)
+        trainer.generator.eval()  # the devices draw different dropout
+        losses = [trainer.step(condition.to(device), real.to(device)) for _ in range(2)][-1]
+        found.append([value.item() for value in vars(losses).values()])
+    np.testing.assert_allclose(found[1], found[0], rtol=0.03)
+
+
+@pytest.mark.parametrize(("preset", "size"), [("fast", 256), ("fast", 512), ("paper", 256), ("paper", 512)])
+def test_training_learns_resumes_and_runs_on_the_cpu(target, performance, tmp_path, preset, size):
+    frames, scale = np.array([cv2.resize(picture, (size, size)) for picture in performance[1]]), size / 256
+    np.save(tmp_path / FRAMES_FILE, frames)
+    Footage(frames, performance[0] * scale, np.arange(50), target.neutral * scale).save_landmarks(tmp_path)
+
+    def stop(stage, *_):
+        if stage == "Scoring":
+            raise KeyboardInterrupt
+
+    out, options = tmp_path / "t.safetensors", {"consent": "a test", "preset": preset, "features": "resnet18"}
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, out, minutes=0.1, progress=stop, **options)
+    steps = torch.load(tmp_path / "t.safetensors.training/adversarial.pt", "cpu")["steps"]
+    learned = train(tmp_path, out, minutes=0.15, **options)
+    assert learned.info.steps > steps and learned.info.scores.face_psnr > 18
+    assert cv2.PSNR(Target.load(out).portrait("cpu"), learned.portrait("cuda")) > 45

@@ -1,0 +1,105 @@
+import cv2
+import numpy as np
+import pytest
+from faces import moved, talking
+
+from reenact.face.landmarks import centre, transform, width
+from reenact.face.pose import Pose
+from reenact.face.shapes import shapes
+from reenact.lfc.footage import Footage
+from reenact.lfc.prior_fit import fit_prior
+from reenact.lfc.regression import fit_regression
+from reenact.training import framing
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_regression_learns_a_curve_and_stays_within_it(seed):
+    random = np.random.default_rng(seed)
+    x, mixing = random.uniform(-1, 1, (400, 2)), random.normal(size=(2, 30))
+
+    def truth(x):
+        return np.stack([np.sin(2 * x[..., 0]), x[..., 0] * x[..., 1]], -1) @ mixing
+
+    regression, basis, held_out = fit_regression(x, truth(x) + random.normal(0, 0.05, (400, 30)), axes=2, rank=3)
+    for point in random.uniform(-0.8, 0.8, (20, 2)):
+        np.testing.assert_allclose(regression(point) @ basis, truth(point), atol=0.1)
+    assert np.abs(held_out @ basis - truth(x)).mean() < 0.03
+    assert np.abs(regression(np.array([50, -80])) @ basis).max() < 1.5 * np.abs(truth(x)).max()
+
+
+def test_held_out_codes_cannot_memorise():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(200, 4))
+    _, basis, held_out = fit_regression(random.normal(size=(200, 6)), noise, axes=6, rank=4)
+    assert abs(np.corrcoef((held_out @ basis).ravel(), noise.ravel())[0, 1]) < 0.15
+
+
+@pytest.mark.parametrize("count", [1, 39, 40, 41, 2400])
+def test_a_tenth_is_held_out_in_stretches(count):
+    learned, held = Footage(None, None, np.arange(count), None).split()
+    assert sorted([*learned, *held]) == list(range(count))
+    assert len(held) == (pytest.approx(count / 10, abs=1) if count >= 40 else 0)
+    assert (np.diff(held) > 1).sum() == (3 if count >= 40 else 0)
+
+
+def test_the_prior_draws_unseen_frames_without_a_trace_of_a_passing_background(target):
+    track = talking(target.neutral, 130)
+    frames = np.array([target.renderer().prior.render(points) for points in track])
+    clean = frames.copy()
+    frames[20:50, 165:200, 55:78] = 0  # something dark beside the cheek, for a while
+    prior, _ = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100))
+    for i in (25, 105, 115, 125):
+        drawn = prior.render(track[i])
+        assert cv2.PSNR(drawn, clean[i]) > 31 and cv2.absdiff(drawn, clean[i])[170:195, 58:75].mean() < 5
+
+
+def sightings(track, extent, clips=0):
+    rows = np.zeros(len(track), [("clip", "i4"), ("extent", "i4", 2), ("points", "f8", (68, 2))])
+    rows["clip"], rows["extent"], rows["points"] = clips, extent, track
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_square_stands_still_inside_the_frame_with_room_for_the_hair(target, seed):
+    random = np.random.default_rng(seed)
+    extent = random.integers(480, 1100, 2)
+    place, scale = extent * random.uniform(0.4, 0.6, 2) - centre(target.neutral), random.uniform(0.8, 2.5)
+    track = [moved(target.neutral, place + random.uniform(-3, 3, 2), scale=scale) for _ in range(20)]
+    crops = framing.crops(sightings(track, extent), 256)
+    np.testing.assert_allclose(crops, [crops[0]] * 20, atol=1e-6)
+    low, high = transform(crops[0], np.array([(0, 0), extent]) - 0.5)
+    assert (low <= -0.5 + 1e-6).all() and (high >= 255.5 - 1e-6).all()
+    face = transform(crops[0], track[0])
+    assert centre(face)[1] > 1.3 * width(face) or low[1] == pytest.approx(-0.5) or high[1] == pytest.approx(255.5)
+
+
+def test_clips_from_different_distances_share_one_layout(target):
+    track = [moved(target.neutral, (300, 200), scale=1.2), moved(target.neutral, (700, 450), scale=3)]
+    crops = framing.crops(sightings(track, (1920, 1200), [0, 1]), 256)
+    np.testing.assert_allclose(transform(crops[0], track[0]), transform(crops[1], track[1]), atol=1e-6)
+
+
+def test_cut_off_and_tiny_faces_are_not_usable(target):
+    track = [target.neutral, moved(target.neutral, (0, 80)), moved(target.neutral, scale=0.3)]
+    assert framing.usable(sightings(track, (256, 256))).tolist() == [True, False, False]
+
+
+def test_rare_expressions_get_more_than_their_share(target):
+    track = np.array([talking(target.neutral, 6)[5 if i % 10 == 3 else 0] for i in range(1000)])
+    chosen = framing.varied(track, 97)
+    assert len(chosen) == 97 and (chosen % 10 == 3).mean() > 0.18
+
+
+@pytest.mark.parametrize("others", [0, 10, 45])
+def test_the_commonest_look_is_kept(others):
+    random = np.random.default_rng(0)
+    odd = random.permutation(100) < others
+    thumbnails = 100 + random.normal(0, 4, (100, 12, 12, 3)) + 40 * odd[:, None, None, None]
+    np.testing.assert_array_equal(framing.dominant_look(thumbnails, np.full(100, True)), ~odd)
+
+
+def test_one_frontal_photo_outweighs_several_from_the_side(target):
+    head = shapes().head(target.neutral)
+    track = np.array([Pose(yaw, 0, 0, 100, np.zeros(2)).project(head, np.zeros((68, 2))) for yaw in (0.6, 0.6, 0, 0.7)])
+    thumbnails = np.array([np.full((12, 12, 3), shade, float) for shade in (50, 51, 120, 52)])
+    assert framing.dominant_look(thumbnails, framing.frontal(track)).tolist() == [False, False, True, False]

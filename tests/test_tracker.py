@@ -1,0 +1,74 @@
+import cv2
+import numpy as np
+import pytest
+from faces import distance, gap, scene
+
+from reenact.face import detector
+from reenact.face.landmarks import centre, roll
+from reenact.face.tracker import Tracker
+
+
+def follow(pictures, tracker=None):
+    tracker = tracker or Tracker()
+    return [tracker.track(picture, i / 25) for i, picture in enumerate(pictures)]
+
+
+def test_speech_is_followed_on_its_own_frame(performance):
+    truth, pictures = performance
+    track = follow(pictures)
+    assert max(map(distance, track, truth)) < 2
+    wanted, got = np.array([list(map(gap, truth)), list(map(gap, track))])
+    now, late = np.corrcoef(wanted[1:], got[1:])[0, 1], np.corrcoef(wanted[:-1], got[1:])[0, 1]
+    assert now > 0.97 and now > late
+
+
+def test_a_still_face_shakes_far_less_than_the_predictor(target):
+    random, portrait = np.random.default_rng(0), target.portrait()
+    pictures = [np.clip(portrait + random.normal(0, 4, portrait.shape), 0, 255).astype(np.uint8) for _ in range(40)]
+    track, raw = follow(pictures)[10:], [detector.settled(detector.grey(p), target.neutral) for p in pictures[10:]]
+    assert np.mean(list(map(distance, track, track[1:]))) < 0.5 * np.mean(list(map(distance, raw, raw[1:])))
+
+
+def test_a_rolling_head_is_followed_past_the_detectors_reach(target):
+    turns = [cv2.getRotationMatrix2D((128, 128), -degrees, 1) for degrees in range(0, 64, 3)]
+    track = follow(cv2.warpAffine(target.portrait(), turn, (256, 256)) for turn in turns)
+    assert np.degrees(roll(track[-1]) - roll(track[0])) == pytest.approx(63, abs=2)
+
+
+def test_a_face_that_leaves_is_missed_and_found_again_elsewhere(target):
+    left, nobody, right = (scene((300, 640), *[(target.portrait(), x, 20, 1)] * (x > 0)) for x in (10, 0, 370))
+    track = follow([nobody] * 2 + [left] * 3 + [nobody] * 3 + [right] * 3)
+    assert [points is not None for points in track] == [False] * 2 + [True] * 3 + [False] * 3 + [True] * 3
+    assert distance(track[-1], target.neutral + np.array([370, 20])) < 2
+
+
+@pytest.mark.parametrize(("face", "on_the_left"), [(None, True), (1, True), (2, False)])
+def test_one_of_two_faces_is_kept_though_the_other_grows_larger(target, face, on_the_left):
+    portrait = target.portrait()
+    pictures = [
+        scene((340, 700), (portrait, 0, 0, 1.3 - s), (portrait, 360, 0, 0.9 + s)) for s in np.linspace(0, 0.4, 20)
+    ]
+    assert {centre(points)[0] < 350 for points in follow(pictures, Tracker(face))} == {on_the_left}
+
+
+def test_a_bystander_is_not_taken_up_while_the_face_is_away(target):
+    ours, theirs = (target.portrait(), 0, 0, 1.2), (target.portrait(), 400, 20, 1)
+    track = follow([scene((340, 700), *faces) for faces in [(ours, theirs)] * 3 + [(theirs,)] * 60 + [(ours, theirs)]])
+    assert all(points is None for points in track[3:-1]) and centre(track[-1])[0] < 350
+
+
+@pytest.mark.parametrize(("shape", "scale"), [((2160, 3840), 1), ((200, 200), 0.5), ((3000, 3000), 10)])
+def test_faces_of_any_size_are_found(target, shape, scale):
+    points = Tracker().track(scene(shape, (target.portrait(), 40, 30, scale)), 0)
+    assert distance((points - (40, 30) + 0.5) / scale - 0.5, target.neutral) < 2.5
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (240, 320)])
+def test_noise_has_no_face(shape):
+    assert Tracker().track(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8), 0) is None
+
+
+def test_the_resolution_may_change(target):
+    portrait = target.portrait()
+    track = follow([portrait, portrait, cv2.resize(portrait, (768, 768))])
+    assert distance((track[-1] - 1) / 3, target.neutral) < 2
