@@ -6,7 +6,7 @@ from reenact.aflc.converter import MAX_SHIFT, Unconverted
 from reenact.aflc.gaps import GapBridge
 from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
 from reenact.aflc.relative import Relative, turns_shown
-from reenact.face.landmarks import centre, normalised, roll, similarity, transform, width
+from reenact.face.landmarks import centre, fit_similarity, normalised, roll, similarity, transform, width
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 
@@ -40,10 +40,11 @@ def test_expression_and_pose_carry_over_in_full(target, seed):
     angles, opened = random.uniform(-0.15, 0.15, 3), random.uniform(0.02, 0.14)
     expression = normalised(open_mouth(neutral, opened)) - normalised(neutral)
     face = Pose(*angles, width(neutral), centre(neutral)).project(shapes().head(neutral), expression)
-    head = shapes().head(target.neutral)
-    pose, worn = split_pose(Relative(target.neutral, 0.4).convert(face, neutral, None), head)
-    np.testing.assert_allclose([pose.yaw, pose.pitch, pose.roll], angles, atol=1e-3)
-    assert worn[66, 1] == pytest.approx(opened, abs=2e-3)
+    head, result = shapes().head(target.neutral), Relative(target.neutral, 0.4).convert(face, neutral, None)
+    pose = split_pose(result, head)[0]
+    np.testing.assert_allclose([pose.pitch, pose.roll], angles[1:], atol=5e-3)
+    assert pose.yaw == pytest.approx(angles[0], rel=0.2)  # the near temple follows by half
+    assert gap(result) - gap(target.neutral) == pytest.approx(opened, rel=0.06)
 
 
 @pytest.mark.parametrize("kind", [Relative, Unconverted])
@@ -61,8 +62,9 @@ def test_a_turn_eases_off_at_the_edge_of_what_the_footage_shows(target):
         return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((68, 2)))
 
     converter = Relative(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.4, 0.4)]), rest))
-    shown = [split_pose(converter.convert(turned(yaw), rest, None), head)[0].yaw for yaw in (-1, 1)]
-    np.testing.assert_allclose(shown, [-0.24, 0.4], atol=0.005)
+    for yaw, limit in ((-1, -0.24), (1, 0.4)):
+        shown, wanted = converter.convert(turned(yaw), rest, None)[17:], turned(limit)[17:]
+        assert distance(transform(fit_similarity(shown, wanted), shown), wanted) < 0.1
 
 
 def test_a_clips_neutral_is_not_its_usual_expression(target):

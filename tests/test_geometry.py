@@ -133,3 +133,10 @@ def test_a_strong_turn_does_not_fold_the_temple(yaw):
     turned = Pose(yaw, 0, 0, 1, np.zeros(2)).project(head, np.zeros((68, 2)))
     mesh = posed_mesh(turned, rest_mesh(shapes().mean)[0], 0.1)
     assert mesh[0, 0] < mesh[[17, 36], 0].min() and mesh[16, 0] > mesh[[26, 45], 0].max()
+
+
+@pytest.mark.parametrize("stretch", [-0.5, 0.5, 1.4])
+def test_the_reverse_of_a_strong_stretch_is_found(stretch):
+    offsets = head_warp.grid_points(256) - 127.5
+    back = head_warp.reversed_shift(stretch * offsets, 256)
+    np.testing.assert_allclose(back[28:36, 28:36], (-stretch / (1 + stretch) * offsets)[28:36, 28:36], atol=0.4)

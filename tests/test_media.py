@@ -12,7 +12,7 @@ from pillow_heif import register_heif_opener
 from reenact import ReenactError
 from reenact.media.label import labelled
 from reenact.media.pictures import is_picture, read_picture, write_picture
-from reenact.media.reader import Video
+from reenact.media.reader import Frame, Video
 from reenact.media.writer import write_video
 
 MARK = "http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"
@@ -142,6 +142,15 @@ def test_exact_colours_have_no_bias(tmp_path):
     colours = [np.full((32, 32, 3), colour, np.uint8) for colour in np.random.default_rng(0).integers(30, 220, (50, 3))]
     pictures = Video(write_clip(tmp_path / "a.mp4", colours)).pictures_at([i / 25 for i in range(0, 50, 2)])
     assert abs((np.array(list(pictures), float) - colours[::2]).mean()) < 0.5
+
+
+def test_colour_is_not_shifted_sideways(tmp_path, clip):
+    stripe = np.full((64, 64, 3), 100, np.uint8)
+    stripe[..., 2] = 100 + 120 * np.exp(-np.square((np.arange(64) - 31) / 4))
+    write_video(tmp_path / "out.mp4", [Frame(stripe, Fraction(0), Fraction(1, 25))], Video(clip))
+    row = next(Video(tmp_path / "out.mp4").pictures_at([0.0]))[9].astype(float)
+    blue = row[:, 2] - row[:, 0]
+    assert np.average(np.arange(64), weights=blue - blue[0]) == pytest.approx(31, abs=0.15)
 
 
 def test_the_mp4_is_what_browsers_play_and_is_marked(tmp_path, clip, performance):

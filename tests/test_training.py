@@ -53,7 +53,11 @@ def test_the_papers_preset_trains_and_runs_through_the_same_path(performance, tm
     out = tmp_path / "paper.safetensors"
     train(source, out, consent=CONSENT, preset="paper", size=size, minutes=0.001, features="resnet18", device="cpu")
     loaded = Target.load(out)
-    assert {name.split(".")[0] for name in loaded.tensors} == {"neutral", "turns", "generator"} and loaded.info.steps >= 1
+    assert {name.split(".")[0] for name in loaded.tensors} == {
+        "neutral",
+        "turns",
+        "generator",
+    } and loaded.info.steps >= 1
     Reenactor(loaded, converter="paper").run(source, tmp_path / "out.mp4")
     assert [picture.shape for picture in read_clip(tmp_path / "out.mp4")[0]] == [(size, size, 3)] * 3
 

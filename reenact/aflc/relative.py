@@ -23,7 +23,7 @@ from reenact.face.landmarks import (
 from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
 
-# Radians of yaw or pitch. A flat picture takes the first without tearing; footage of real turns extends it to the second.
+# Radians of yaw or pitch. A flat picture takes the first without tearing; footage of turns extends it to the second.
 _LEAST_TURN, _MOST_TURN = 0.24, 0.45
 
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose

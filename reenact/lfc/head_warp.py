@@ -4,6 +4,8 @@ It is held on a coarse grid as the shift of each point of the resting picture. T
 everything near the head and fades to nothing at the picture's sides and bottom.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,7 @@ from reenact.face.warp import pixel_grid, sample
 GRID = 64
 
 
+@cache
 def grid_points(size: int) -> Array:
     """(GRID, GRID, 2): where the grid's cells are in a picture."""
     return (pixel_grid(GRID) + 0.5) * (size / GRID) - 0.5
@@ -47,10 +50,10 @@ def shift_at(shift: Array, points: Array, size: int) -> Array:
 
 
 def reversed_shift(shift: Array, size: int) -> Array:
-    """The grid of shifts that undoes this one, by fixed-point iteration."""
+    """The grid of shifts that undoes this one, by fixed-point iteration. Undamped, it sparkles in a strong stretch."""
     grid, back = grid_points(size), -shift
-    for _ in range(5):
-        back = -shift_at(shift, grid + back, size)
+    for _ in range(8):
+        back -= 0.65 * (back + shift_at(shift, grid + back, size))
     return back
 
 

@@ -27,7 +27,7 @@ class UNet(nn.Module):
             down_norm, up_norm = not plain and 0 < level < last, not plain and level > 0
             down = [nn.LeakyReLU(0.2)] * (level > 0) + [nn.Conv2d(outer, inner, 4, 2, 1, bias=plain)]
             joined, made = inner * (1 if level == last else 2), outer if level else outputs
-            up = [nn.ReLU(), nn.ConvTranspose2d(joined, made, 4, 2, 1, bias=plain or not level)]
+            up = [nn.ReLU(inplace=True), nn.ConvTranspose2d(joined, made, 4, 2, 1, bias=plain or not level)]
             noise = [nn.Dropout(DROPOUT)] * (not plain and last - 3 <= level < last)
             self.down.append(nn.Sequential(*down, *[_norm(inner)] * down_norm))
             self.up.append(nn.Sequential(*up, *[_norm(made)] * up_norm, *noise))

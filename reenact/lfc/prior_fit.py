@@ -58,7 +58,7 @@ def fit_prior(footage: Footage, chosen: Array, progress: Progress = silent) -> t
         flows = np.array(list(each(some, geometry, partial(_smooth_flow, reference, fade, coarseness))))
         if drift := geometry.drift:
             flows += [drift.draw(drift.regression(row)) for row in features["face"][some]]
-        drift, offset = _drift(flows, features["face"][some])
+        drift, offset = _drift(flows, features["face"][some], width(neutral))
         geometry = replace(geometry, drift=drift)
         # The texture is to lie as the frames usually do, not as this one frame happens to.
         reference = sample(reference, pixel_grid(size) - cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
@@ -149,17 +149,20 @@ def _smooth_flow(reference: Picture, fade: Array, coarseness: int, texture: Pict
     return fade * cv2.GaussianBlur(_reduced(_flow(reference, texture, coarseness), head_warp.GRID), (0, 0), 0.6)
 
 
-def _same_posture(flows: Array, poses: Array) -> Array:
-    """Which frames' flows the head's pose explains. Folded arms or a shrug would swamp the fit, and are left out."""
+def _same_posture(flows: Array, poses: Array, slight: float) -> Array:
+    """Which frames' flows the head's pose explains. Folded arms or a shrug would swamp the fit, and are left out.
+
+    Flows that are off by under `slight` pixels on average are ordinary sway, however still the rest of the footage is.
+    """
     design, errors = np.column_stack([np.ones(len(poses)), poses]).astype(np.float32), np.linalg.norm(flows, axis=1)
     for _ in range(4):
         best = errors <= np.median(errors)
         errors = np.linalg.norm(flows - design @ (np.linalg.pinv(design[best]) @ flows[best]), axis=1)
-    return errors <= 2 * np.median(errors) + 1
+    return errors <= max(2 * np.median(errors), slight * head_warp.GRID)
 
 
-def _drift(flows: Array, features: Array) -> tuple[Layer, Array]:
+def _drift(flows: Array, features: Array, face_width: float) -> tuple[Layer, Array]:
     """The flows as a linear function of the landmarks, and their mean, which that function leaves out."""
-    same = _same_posture(flows.reshape(len(flows), -1), features[:, :POSE])
+    same = _same_posture(flows.reshape(len(flows), -1), features[:, :POSE], 0.04 * face_width)
     offset = flows[same].mean(0)
     return _layer(features[same], flows[same] - offset, axes=40, rank=24, kernel=False)[0], offset

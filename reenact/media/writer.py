@@ -15,7 +15,8 @@ from reenact.files import replacing
 from reenact.media.label import VIDEO_METADATA
 from reenact.media.reader import EXACT_COLOURS, Frame, Video, opened
 
-_X264 = {"crf": "14", "preset": "faster", "bf": "0"}  # without B-frames, packets leave in the order they came
+# Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
+_X264 = {"crf": "14", "preset": "faster", "bf": "0", "x264-params": "chromaloc=1"}
 _MP4 = {"movflags": "+faststart+use_metadata_tags"}
 
 

@@ -1,0 +1,19 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+from reenact.threads import mapped
+
+
+def test_workers_keep_torch_to_one_core_and_leave_other_threads_alone():
+    before = torch.get_num_threads()
+    assert list(mapped(lambda _: torch.get_num_threads(), range(6), 2)) == [1] * 6
+    with ThreadPoolExecutor(1) as later:
+        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == before
+
+
+def test_results_come_in_order_and_the_input_is_not_read_far_ahead():
+    items = iter(range(100))
+    results = mapped(lambda item: item * item, items, 2)
+    assert [next(results) for _ in range(3)] == [0, 1, 4]
+    assert next(items) == 7
