@@ -1,5 +1,9 @@
 """The 68 landmarks of iBUG 300-W, and plane geometry on them. Left and right are as seen in the picture."""
 
+import cmath
+import math
+
+import cv2
 import numpy as np
 
 from reenact.arrays import Array, Matrix, Points
@@ -15,6 +19,7 @@ UPPER_LIP, LOWER_LIP = np.array([61, 62, 63]), np.array([67, 66, 65])  # their i
 TEMPLES = np.array([0, 1, 2, 14, 15, 16])
 # Points that stay with the skull. A fit that included lips or eyelids would make the head bob on each word and blink.
 RIGID = np.r_[TEMPLES, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]
+_RIGID_SHARE = np.isin(np.arange(68), RIGID) / len(RIGID)
 MIRROR = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1]
 MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1]
 
@@ -24,15 +29,14 @@ def transform(matrix: Matrix, points: Points) -> Points:
 
 
 def inverse(matrix: Matrix) -> Matrix:
-    linear = np.linalg.inv(matrix[:, :2])
-    return np.column_stack([linear, -linear @ matrix[:, 2]])
+    return cv2.invertAffineTransform(matrix.astype(float))
 
 
 def similarity(scale: float, angle: float, start: Array, end: Array) -> Matrix:
     """Scale and turn (clockwise in the picture, in radians) about the point `start`, and move that point to `end`."""
-    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
-    linear = np.array([[cos, -sin], [sin, cos]])
-    return np.column_stack([linear, end - linear @ start])
+    turn = cmath.rect(scale, angle)  # points as complex numbers: this runs dozens of times a frame
+    shift = complex(*end) - turn * complex(*start)
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
 def scale_and_angle(matrix: Matrix) -> tuple[float, float]:
@@ -41,10 +45,10 @@ def scale_and_angle(matrix: Matrix) -> tuple[float, float]:
 
 def fit_similarity(start: Points, end: Points) -> Matrix:
     """The similarity that takes `start` closest to `end`, by least squares. It is exact for two points."""
-    start_centre, end_centre = start.mean(0), end.mean(0)
+    start_centre, end_centre = start.sum(0) / len(start), end.sum(0) / len(end)
     a, b = (start - start_centre) @ (1, 1j), (end - end_centre) @ (1, 1j)
     ratio = np.vdot(a, b) / np.vdot(a, a)
-    return similarity(abs(ratio), float(np.angle(ratio)), start_centre, end_centre)
+    return similarity(abs(ratio), cmath.phase(ratio), start_centre, end_centre)
 
 
 def fit_head(start: Points, end: Points) -> Matrix:
@@ -58,12 +62,13 @@ def aligned(points: Points, onto: Points) -> Points:
 
 def centre(points: Points) -> Array:
     """A point on the bridge of the nose that expressions do not move."""
-    return points[..., RIGID, :].mean(-2)
+    return _RIGID_SHARE @ points
 
 
 def width(points: Points) -> float:
     """The face's width from cheek to cheek, the unit of every length. It is taken from all the rigid points."""
-    return 2.92 * float(np.sqrt(np.square(points[RIGID] - centre(points)).sum(1).mean()))
+    spread = points[RIGID] - centre(points)
+    return 2.92 * math.sqrt(np.vdot(spread, spread) / len(RIGID))
 
 
 def roll(points: Points) -> float:

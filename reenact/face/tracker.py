@@ -11,6 +11,8 @@ from reenact.face.steady import carried, steadied
 
 _THOROUGH_EVERY = 1.0  # seconds; a thorough search of a large picture costs as much as hundreds of tracked frames
 _LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
+_CONFIRM_EVERY = 0.25  # seconds between checks that it is still a face, while the flow and the predictor agree
+_AGREE = 0.015  # face widths
 _JUMP = 0.05  # face widths; past this the patch was cut too far from the face for a good prediction
 
 
@@ -27,7 +29,7 @@ class Tracker:
         self._others: list[Points] = []
         self._patch: tuple[Array, Points] | None = None  # the last frame's patch and landmarks, while tracking
         self._shape: tuple[int, ...] | None = None
-        self._time = self._searched = self._looked = -math.inf
+        self._time = self._searched = self._looked = self._confirmed = -math.inf
         self.most_faces = 0
 
     def track(self, picture: Picture, time: float) -> Points | None:
@@ -56,9 +58,13 @@ class Tracker:
             if np.linalg.norm(centre(measured) - centre(guess)) < _JUMP * detector.PATCH_FACE:
                 break
         if self._patch is not None:
-            if not detector.holds_face(patch):
-                return None
-            measured = steadied(carried(*self._patch, patch, guess), measured, seconds)
+            expected = carried(*self._patch, patch, guess)
+            agreed = np.linalg.norm(expected - measured, axis=1).mean() < _AGREE * detector.PATCH_FACE
+            if not agreed or abs(self._time - self._confirmed) >= _CONFIRM_EVERY:
+                if not detector.holds_face(patch):
+                    return None
+                self._confirmed = self._time
+            measured = steadied(expected, measured, seconds)
         self._patch = patch, measured
         return transform(inverse(matrix), measured)
 

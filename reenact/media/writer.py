@@ -16,7 +16,7 @@ from reenact.media.label import VIDEO_METADATA
 from reenact.media.reader import EXACT_COLOURS, Frame, Video, opened
 
 # Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
-_X264 = {"crf": "14", "preset": "faster", "bf": "0", "x264-params": "chromaloc=1"}
+_X264 = {"crf": "14", "preset": "veryfast", "bf": "0", "x264-params": "chromaloc=1"}
 _MP4 = {"movflags": "+faststart+use_metadata_tags"}
 
 
