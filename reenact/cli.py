@@ -33,8 +33,10 @@ def _by_preset(field: str) -> str:
 def run(
     source: Annotated[Path, Argument(help="A photo or a video of any face.")],
     out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo.")],
-    target: Annotated[str, Option(help="A bundled target's name, or a target file.")] = DEFAULT_TARGET,
+    target: Annotated[str, Option(help="A bundled name, a target file, or hf://OWNER/REPO/FILE.")] = DEFAULT_TARGET,
     converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
+    expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
+    pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
     side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
     face: FaceOption = None,
     label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
@@ -58,6 +60,8 @@ def run(
     reenactor = Reenactor(
         target,
         converter=converter,
+        expression=expression,
+        pose=pose,
         label=label,
         side_by_side=side_by_side,
         face=face,
@@ -112,14 +116,7 @@ def train(
         raise
     info = target.info
     print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {info.frames} frames and {info.steps} steps.")
-    if scores := info.scores:
-        prior = f" ({scores.prior_face_psnr:.1f} for the prior alone)" if scores.prior_face_psnr and info.steps else ""
-        print(
-            f"On {scores.frames} held-out frames: face PSNR {scores.face_psnr:.1f} dB{prior}, "
-            f"whole picture {scores.picture_psnr:.1f} dB."
-        )
-    else:
-        print("The footage is too short to hold frames out, so there are no scores. A minute of video does better.")
+    print(*info.sentences(), sep="\n")
     print(f"Preview: {plain(job.preview_path(out))}")
 
 

@@ -8,7 +8,6 @@ from itertools import repeat
 from pathlib import Path
 from time import monotonic
 
-import cv2
 import numpy as np
 
 from reenact.aflc.converter import Converter, Unconverted
@@ -16,6 +15,7 @@ from reenact.aflc.gaps import GapBridge
 from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
 from reenact.aflc.paper import PaperConverter, Steps
 from reenact.aflc.relative import Relative
+from reenact.aflc.strength import strengthened
 from reenact.arrays import Picture, Points
 from reenact.errors import ReenactError
 from reenact.face.track import Track, tracked
@@ -23,7 +23,7 @@ from reenact.face.tracker import Tracker
 from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
-from reenact.media.pictures import is_marked_picture, is_picture, picture_format, read_picture, write_picture
+from reenact.media.pictures import fitted, is_marked_picture, is_picture, picture_format, read_picture, write_picture
 from reenact.media.reader import Frame, Video
 from reenact.media.writer import check_video_output, is_marked_video, write_video
 from reenact.progress import Progress, silent
@@ -54,8 +54,9 @@ class Reenactor:
     """Drives one target: `run` for a file, `photo` for one picture, `frame` for a live stream.
 
     Pictures are (height, width, 3) RGB uint8 arrays. `face` picks one of several, counting from 1 at the left; the
-    default is the largest. The two pairs of weights are the (alpha, beta) of the paper's converter. Only `frame` keeps
-    state, so each live stream needs a Reenactor of its own; they can share a Target.
+    default is the largest. `expression` and `pose` are strengths from 0 to 2, where 1 is faithful. The two pairs of
+    weights are the (alpha, beta) of the paper's converter. Only `frame` keeps state, so each live stream needs a
+    Reenactor of its own; they can share a Target.
     """
 
     def __init__(
@@ -63,6 +64,8 @@ class Reenactor:
         target: Target | PathLike = DEFAULT_TARGET,
         *,
         converter: ConverterName = "relative",
+        expression: float = 1.0,
+        pose: float = 1.0,
         label: bool = True,
         side_by_side: bool = False,
         face: int | None = None,
@@ -73,6 +76,8 @@ class Reenactor:
         self.settings = checked(
             RunSettings,
             converter=converter,
+            expression=expression,
+            pose=pose,
             label=label,
             side_by_side=side_by_side,
             face=face,
@@ -89,7 +94,17 @@ class Reenactor:
         self._converter = self._new_converter()
         self._neutral: RunningNeutral | None = None
         self._shape: tuple[int, ...] = ()
+        self._neutral_wanted = False
         self.face_seen = False  # in the last frame
+
+    def set_neutral(self) -> None:
+        """Take the next face that `frame` sees as the stream's face at rest, in place of the running estimate."""
+        self._neutral_wanted = True
+
+    def take_over(self, other: "Reenactor") -> None:
+        """Go on with another Reenactor's live stream. This is how its target or settings change without a stumble."""
+        self._tracker, self._neutral, self._shape = other._tracker, other._neutral, other._shape
+        self._neutral_wanted = other._neutral_wanted
 
     def frame(self, picture: Picture, time: float | None = None) -> Picture:
         """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
@@ -99,7 +114,10 @@ class Reenactor:
         source, points = self._tracker.track(picture, time), None
         if source is not None:
             self._neutral = self._neutral or RunningNeutral(source, time)
-            points = self._converter.convert(source, self._neutral.update(source, time), picture)
+            if self._neutral_wanted:
+                self._neutral.hold(source)
+                self._neutral_wanted = False
+            points = self._converted(self._converter, source, self._neutral.update(source, time), picture)
         self.face_seen = source is not None
         return self._shown(self._bridge.step(points, time), picture)
 
@@ -151,6 +169,12 @@ class Reenactor:
             return Relative(self.target.neutral, self.target.tensors["turns"])
         return Unconverted(self.target.neutral)
 
+    def _converted(self, converter: Converter, source: Points, neutral: Points, picture: Picture | None) -> Points:
+        strengths = self.settings.expression, self.settings.pose
+        if isinstance(converter, PaperConverter):  # it needs the landmarks to be those of the picture
+            return strengthened(converter.convert(source, neutral, picture), self.target.neutral, *strengths)
+        return converter.convert(strengthened(source, neutral, *strengths), neutral, picture)
+
     def _face_in(self, photo: Picture | PathLike) -> tuple[Points, Points, Picture]:
         """What a converter takes: the landmarks, the neutral face, and the picture."""
         picture = _checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
@@ -161,7 +185,7 @@ class Reenactor:
 
     def _photo(self, photo: Picture | PathLike, converter: Converter) -> Picture:
         points, neutral, picture = self._face_in(photo)
-        return self._shown(converter.convert(points, neutral, picture), picture)
+        return self._shown(self._converted(converter, points, neutral, picture), picture)
 
     def _no_face(self, source: PathLike, tracker: Tracker) -> ReenactError:
         if count := tracker.most_faces:
@@ -175,7 +199,7 @@ class Reenactor:
         def converted() -> Iterator[tuple[Points, Picture | None, Fraction, Fraction]]:
             pictures = (frame.picture for frame in video.frames()) if needs_pictures else repeat(None)
             for (time, duration, source), picture in zip(track, pictures, strict=False):
-                points = None if source is None else converter.convert(source, neutral, picture)
+                points = None if source is None else self._converted(converter, source, neutral, picture)
                 yield bridge.step(points, float(time)), picture, time, duration
 
         with closing(mapped(lambda job: Frame(self._shown(*job[:2]), *job[2:]), converted(), CORES)) as frames:
@@ -188,7 +212,7 @@ class Reenactor:
         if self.settings.label:
             result = labelled(result)
         if self.settings.side_by_side and source is not None:
-            return np.hstack([_fitted(source, size), landmark_map(points, size), result])
+            return np.hstack([fitted(source, size), landmark_map(points, size), result])
         return result
 
 
@@ -197,15 +221,6 @@ def _checked_picture(picture: Picture) -> Picture:
     if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
         raise ReenactError(f"The picture is {picture.dtype} {picture.shape}. Give (height, width, 3) RGB uint8.")
     return picture
-
-
-def _fitted(picture: Picture, size: int) -> Picture:
-    """The whole picture in a black square."""
-    across, down = (max(1, round(side * size / max(picture.shape[:2]))) for side in picture.shape[1::-1])
-    square = np.zeros((size, size, 3), np.uint8)
-    left, top = (size - across) // 2, (size - down) // 2
-    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA)
-    return square
 
 
 def _is_result(path: Path) -> bool:

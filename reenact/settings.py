@@ -12,6 +12,8 @@ PresetName: TypeAlias = Literal["fast", "paper"]
 FeaturesName: TypeAlias = Literal["resnet18", "vgg19"]
 Size: TypeAlias = Literal[256, 512]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+MAX_STRENGTH = 2.0
+Strength: TypeAlias = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 
 DEFAULT_TARGET = "grid-s1"
 # The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
@@ -85,6 +87,8 @@ class TrainSettings(Settings):
 
 class RunSettings(Settings):
     converter: ConverterName
+    expression: Strength
+    pose: Strength
     label: bool
     side_by_side: bool
     face: int | None = Field(ge=1)

@@ -24,6 +24,8 @@ from reenact.settings import DEFAULT_TARGET, PRESETS, Settings, TrainSettings
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 _KEY = "face-reenact"
+_HUB = "hf://"
+_DAMAGED = "{}: this is not a target file, or it is damaged. Copy it again, or make one with `reenact train`."
 
 
 class Scores(Settings):
@@ -39,14 +41,30 @@ class TargetInfo(Settings):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
     consent: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
     settings: TrainSettings
+    real_person: bool = True
+    lacks: tuple[Annotated[str, StringConstraints(max_length=100)], ...] = ()  # what the footage did not show
     frames: int = 0  # learned from
     steps: int = 0  # of Algorithm 1
     scores: Scores | None = None
 
+    def sentences(self) -> list[str]:
+        """How training went."""
+        said = ["The footage is too short to hold frames out, so there are no scores. A minute of video does better."]
+        if scores := self.scores:
+            alone = scores.prior_face_psnr
+            prior = f" ({alone:.1f} for the prior alone)" if alone and self.steps else ""
+            said = [
+                f"On {scores.frames} held-out frames: face PSNR {scores.face_psnr:.1f} dB{prior}, "
+                f"whole picture {scores.picture_psnr:.1f} dB."
+            ]
+        if self.lacks:
+            said.append(f"In the footage: {', '.join(self.lacks)}. The target does best what its footage shows.")
+        return said
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A person who can be driven. `Target.load` takes a bundled target's name or a file's path."""
+    """A person who can be driven. `Target.load` takes a bundled target's name, a file, or hf://OWNER/REPO/FILE."""
 
     info: TargetInfo
     tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*" and "generator.*"
@@ -83,6 +101,17 @@ class Target:
         """The person at rest, as the model draws them."""
         return self.renderer(device).render(self.neutral)
 
+    def check(self, device: str | None, source: PathLike) -> None:
+        """Refuse a target from a stranger whose tensors do not fit together, though their checksum is right."""
+        try:
+            if self.tensors["turns"].shape != (2, 2) or not np.isfinite(self.neutral).all():
+                raise ValueError("the pose is malformed")
+            self.portrait(device)
+        except ReenactError:
+            raise
+        except Exception as error:  # NumPy, OpenCV and torch each have their own
+            raise ReenactError(_DAMAGED.format(source)) from error
+
     def _group(self, prefix: str) -> dict[str, Array]:
         return {name.removeprefix(prefix): value for name, value in self.tensors.items() if name.startswith(prefix)}
 
@@ -99,6 +128,8 @@ class Target:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is not a mapping)
             if _digest(tensors) != digest:
                 raise ValueError("the checksum differs")
+            if len(tensors.get("prior.texture", range(info.settings.size))) != info.settings.size:
+                raise ValueError("the size differs")
         return cls(info, tensors)
 
 
@@ -118,9 +149,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, TargetInfo, str]]:
                 raise ReenactError(f"{path}: this target was made by a newer release. Upgrade face-reenact.")
             yield file, TargetInfo.model_validate(header["info"]), header["sha256"]
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
-        raise ReenactError(
-            f"{path}: this is not a target file, or it is damaged. Copy it again, or make one with `reenact train`."
-        ) from error
+        raise ReenactError(_DAMAGED.format(path)) from error
 
 
 def read_info(path: Path) -> TargetInfo:
@@ -142,7 +171,23 @@ def bundled_targets() -> dict[str, Path]:
     return {path.stem: path for path in targets_in(Path(str(files("reenact.checkpoints"))))}
 
 
+def _downloaded(address: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    parts = address.removeprefix(_HUB).split("/", 2)
+    if len(parts) < 3 or not all(parts):
+        raise ReenactError(f"{address}: this names no file on the Hub. Write it as {_HUB}OWNER/REPO/FILE.")
+    try:
+        return Path(hf_hub_download("/".join(parts[:2]), parts[2]))
+    except Exception as error:  # the Hub's client raises its own errors, the system's and its HTTP library's
+        raise ReenactError(
+            f"{address}: the target could not be downloaded. Check the name, the connection and `hf auth login`."
+        ) from error
+
+
 def target_path(target: PathLike) -> Path:
+    if str(target).startswith(_HUB):
+        return _downloaded(str(target))
     if Path(target).is_file():
         return Path(target)
     bundled = bundled_targets()

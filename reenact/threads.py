@@ -23,9 +23,13 @@ def _keep_to_one_core() -> None:
         threadpool_limits(1, "openmp")
 
 
+def worker_pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, initializer=_keep_to_one_core)
+
+
 def mapped(work: Callable[[In], Out], items: Iterable[In], workers: int) -> Generator[Out, None, None]:
     """`map` on a pool of threads: in order, and never more than two items a worker ahead of the reader."""
-    pool = ThreadPoolExecutor(workers, initializer=_keep_to_one_core)
+    pool = worker_pool(workers)
     pending: deque[Future[Out]] = deque()
     try:
         for item in items:

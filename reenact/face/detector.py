@@ -1,5 +1,7 @@
 """dlib on single pictures: where the faces are, and their 68 landmarks to a fraction of a pixel."""
 
+import copy
+import threading
 from functools import cache
 from typing import Any
 
@@ -25,6 +27,16 @@ _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
 @cache
 def _models() -> tuple[Any, Any]:
     return dlib.get_frontal_face_detector(), dlib.shape_predictor(str(landmark_weights()))
+
+
+_this_thread = threading.local()
+
+
+def _detector() -> Any:
+    """This thread's own copy: the detector keeps scratch memory, and two threads in one corrupt the heap."""
+    if not hasattr(_this_thread, "detector"):
+        _this_thread.detector = copy.deepcopy(_models()[0])
+    return _this_thread.detector
 
 
 def grey(picture: Picture) -> Array:
@@ -53,7 +65,7 @@ def holds_face(patch: Array) -> bool:
     """Whether a face is still in the patch; the predictor answers even when none is."""
     small = cv2.resize(patch, None, fx=1 / 2.5, fy=1 / 2.5, interpolation=cv2.INTER_LINEAR)
     # Far more lenient than finding a face, since this one is known and may be turned or partly covered.
-    return len(_models()[0].run(small, 0, -0.6)[0]) > 0
+    return len(_detector().run(small, 0, -0.6)[0]) > 0
 
 
 def settled(image: Array, near: Points) -> Points:
@@ -69,7 +81,7 @@ def search(image: Array, scale: float, angle: float = 0.0) -> list[Points]:
     turn = similarity(1, angle, shape / 2, shape / 2)
     if angle:
         view = cv2.warpAffine(view, turn, shape.tolist(), borderMode=cv2.BORDER_REPLICATE)
-    rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in _models()[0](view, 0)]
+    rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in _detector()(view, 0)]
     return sorted((settled(image, settled(image, points)) for points in rough), key=lambda points: centre(points)[0])
 
 

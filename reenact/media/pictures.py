@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
@@ -64,19 +66,35 @@ def read_picture(path: PathLike) -> Picture:
         return np.array(upright.convert("RGB"))
 
 
+def fitted(picture: Picture, size: int) -> Picture:
+    """The whole picture in a black square."""
+    across, down = (max(1, round(side * size / max(picture.shape[:2]))) for side in picture.shape[1::-1])
+    square = np.zeros((size, size, 3), np.uint8)
+    left, top = (size - across) // 2, (size - down) // 2
+    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA)
+    return square
+
+
 def picture_format(path: Path) -> str:
     if path.suffix.lower() not in WRITE_FORMATS:
         raise ReenactError(f"{path}: a photo gives a PNG or a JPEG. End the name in .png or .jpg.")
     return WRITE_FORMATS[path.suffix.lower()]
 
 
-def write_picture(path: PathLike, picture: Picture) -> None:
-    """Save an RGB picture as PNG or JPEG, marked in its XMP as generated."""
-    kind = picture_format(Path(path))
-    text = PngImagePlugin.PngInfo()
+def encoded_picture(picture: Picture, kind: str = "JPEG") -> bytes:
+    """An RGB picture as a PNG or JPEG file's bytes, marked in its XMP as generated."""
+    text, file = PngImagePlugin.PngInfo(), BytesIO()
     text.add_itxt("XML:com.adobe.xmp", XMP)
-    with replacing(Path(path)) as partial:  # each format takes its own options and ignores the other's
-        Image.fromarray(picture).save(partial, kind, pnginfo=text, xmp=XMP.encode(), quality=95, subsampling=0)
+    # Each format takes its own options and ignores the other's.
+    Image.fromarray(picture).save(file, kind, pnginfo=text, xmp=XMP.encode(), quality=95, subsampling=0)
+    return file.getvalue()
+
+
+def write_picture(path: PathLike, picture: Picture) -> None:
+    """Save an RGB picture as PNG or JPEG, marked as generated."""
+    data = encoded_picture(picture, picture_format(Path(path)))
+    with replacing(Path(path)) as partial:
+        partial.write_bytes(data)
 
 
 def is_marked_picture(path: Path) -> bool:

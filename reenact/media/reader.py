@@ -20,6 +20,7 @@ MAX_PIXELS = 8192 * 4320
 EXACT_COLOURS = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 EXACT_COLOURS |= Interpolation.FULL_CHR_H_INP
 _SEEK_PAST = 5.0  # seconds
+_FASTEST = 125  # frames a second; a video with more counts as that much longer
 SUFFIXES = {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
 SUFFIXES |= {".webm", ".wmv"}
 # Containers that hold their own media. Playlists, which would make FFmpeg open other files or hosts, are left out.
@@ -79,6 +80,16 @@ class Video:
         for frame, time, duration in self._decoded(start):
             if time >= start:
                 yield Frame(self._picture(frame, reformatter, Interpolation.BILINEAR), time, duration)
+
+    def measured_seconds(self, enough: float) -> float:
+        """Its length by its packets, read only until that passes `enough`. A browser's recording states none."""
+        seconds = 0.0
+        with opened(self.path) as container:
+            for count, packet in enumerate(container.demux(container.streams[self._index])):
+                seconds = max(seconds, float((packet.pts or 0) * self.time_base - self.origin), count / _FASTEST)
+                if seconds > enough:
+                    break
+        return seconds
 
     def pictures_at(self, times: Sequence[float]) -> Iterator[Picture]:
         """The frames that have these rising times, in exact colours. The quick conversion is a shade too dark."""

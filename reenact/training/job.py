@@ -1,9 +1,10 @@
 """`train` and `prepare`: the whole job, with its checks."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_output
 from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, Footage
@@ -11,6 +12,7 @@ from reenact.media.pictures import is_marked_picture, write_picture
 from reenact.progress import Progress, silent
 from reenact.settings import PRESETS, FeaturesName, FootageSettings, PresetName, Size, TrainSettings, checked
 from reenact.target import Target, TargetInfo
+from reenact.training.coverage import lacking
 from reenact.training.learning import learn, new_trainer
 from reenact.training.report import PREVIEW_SUFFIX, held_out_scores, preview_sheet
 from reenact.training.workspace import fingerprint, workspace
@@ -35,11 +37,13 @@ def train(
     device: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    preview: Callable[[Picture], None] | None = None,
 ) -> Target:
     """Learn a person from videos, photos or folders of them (or one folder from `prepare`), and save the target.
 
     `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's. `size` defaults
-    to 256. A preview sheet is written beside `out`. After an interruption, the same call resumes.
+    to 256. A preview sheet is written beside `out`; `preview` is given one every ten seconds of the adversarial stage.
+    After an interruption, the same call resumes.
     """
     paths, out = _paths(footage), Path(out)
     prepared = Footage.load(paths[0]) if len(paths) == 1 and Footage.is_in(paths[0]) else None
@@ -71,14 +75,22 @@ def train(
         if not prepared and not Footage.is_in(folder):
             prepare_footage(clips, folder, cut, progress)
         frames = prepared or Footage.load(folder)
-        tensors = learn(frames, settings, trainer, folder, progress)
+
+        def show(tensors: dict[str, Array], frames: Footage = frames) -> None:
+            if preview:
+                preview(preview_sheet(Target(info, tensors).renderer(device), frames))
+
+        tensors = learn(frames, settings, trainer, folder, progress, show if preview else None)
         renderer = Target(info, tensors).renderer(device)
-        outcome = {"frames": len(frames.split()[0]), "steps": trainer.steps if trainer else 0}
-        target = Target(
-            info.model_copy(update=outcome | {"scores": held_out_scores(renderer, frames, progress)}), tensors
-        )
+        outcome = {
+            "frames": len(frames.split()[0]),
+            "steps": trainer.steps if trainer else 0,
+            "scores": held_out_scores(renderer, frames, progress),
+            "lacks": lacking(frames.landmarks[frames.usable], frames.neutral),
+        }
+        target = Target(info.model_copy(update=outcome), tensors)
         write_picture(preview_path(out), preview_sheet(renderer, frames))
-        del frames  # Windows cannot remove a file that is still mapped
+        del frames, show  # Windows cannot remove a file that is still mapped
         _check_unused(out, overwrite)
         target.save(out)
     return target

@@ -1,6 +1,8 @@
 """From prepared footage to the tensors of a target. Both presets take this one path."""
 
 import logging
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from reenact.lfc.adversarial import Trainer
 
 _PRIOR_FILE, _STATE_FILE = "prior.safetensors", "adversarial.pt"
+_SHOW_EVERY = 10.0  # seconds
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +41,17 @@ def new_trainer(settings: TrainSettings, device_name: str | None) -> "Trainer":
 
 
 def learn(
-    footage: Footage, settings: TrainSettings, trainer: "Trainer | None", folder: Path, progress: Progress
+    footage: Footage,
+    settings: TrainSettings,
+    trainer: "Trainer | None",
+    folder: Path,
+    progress: Progress,
+    show: Callable[[dict[str, Array]], None] | None = None,
 ) -> dict[str, Array]:
-    """Fit the prior if the preset has one, then run the trainer if there is one. Both are saved in `folder`."""
+    """Fit the prior if the preset has one, then run the trainer if there is one. Both are saved in `folder`.
+
+    `show` is given the tensors so far, now and then, while the trainer runs.
+    """
     chosen = footage.split()[0]
     tensors = {"neutral": footage.neutral, "turns": turns_shown(footage.landmarks[chosen], footage.neutral)}
     prior, held_out = None, {}
@@ -67,8 +78,20 @@ def learn(
     for number, made in enumerate(mapped(example, range(len(chosen)), CORES)):
         examples[number] = made
         progress("Drawing the examples", number + 1, len(chosen))
-    trainer.run(examples, 60 * settings.minutes, folder / _STATE_FILE, progress)
-    return tensors | {f"generator.{name}": value for name, value in trainer.tensors().items()}
+    shown = -math.inf
+
+    def so_far() -> dict[str, Array]:
+        return tensors | {f"generator.{name}": value for name, value in trainer.tensors().items()}
+
+    def report(stage: str, seconds: float, total: float | None) -> None:
+        nonlocal shown
+        if show and seconds - shown >= _SHOW_EVERY:
+            shown = seconds
+            show(so_far())
+        progress(stage, seconds, total)
+
+    trainer.run(examples, 60 * settings.minutes, folder / _STATE_FILE, report)
+    return so_far()
 
 
 def _fitted_prior(footage: Footage, chosen: Array, path: Path, progress: Progress) -> dict[str, Array]:
