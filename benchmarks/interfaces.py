@@ -5,11 +5,8 @@
 Run nothing else meanwhile. The page needs `chromium` on the PATH.
 """
 
-import re
-import shutil
 import subprocess
 import sys
-import sysconfig
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -17,13 +14,12 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
+from serving import SCRIPTS, chromium, server
 
 from reenact import Reenactor
 from reenact.media.pictures import is_picture
 from reenact.media.reader import Video
-
-SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -34,12 +30,11 @@ def seconds(work: Callable[[], object]) -> float:
 
 def in_page(page: Page, source: Path) -> float:
     """From the click to the result on screen."""
-    page.reload()
-    page.get_by_label("Show source").uncheck()
-    page.locator("input[type=file]").first.set_input_files(source)
+    page.get_by_role("tab", name="Upload").click()
+    page.locator("#source input[type=file]").set_input_files(source)
     page.get_by_label("Clear").first.wait_for()
     result = page.locator("#result-video video, #result-picture img")
-    return seconds(lambda: (page.get_by_role("button", name="Reenact").click(), result.wait_for(timeout=0)))
+    return seconds(lambda: (page.get_by_role("button", name="Reenact", exact=True).click(), result.wait_for(timeout=0)))
 
 
 def row(source: Path, folder: Path, page: Page) -> str:
@@ -56,21 +51,16 @@ def row(source: Path, folder: Path, page: Page) -> str:
 
 
 def main(sources: list[Path]) -> None:
-    command = [sys.executable, "-u", "-c", "from demo.cli import main; main()"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, TemporaryDirectory() as folder:
-        try:
-            address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-                page.goto(address)
-                row(sources[0], Path(folder), page)  # to load the models everywhere
-                print("| Source | Frames | Python, s | Frames a second | `frame`, ms | Command, s | Page, s |")
-                print("|---|---|---|---|---|---|---|")
-                for source in sources:
-                    page.reload()  # so that no result is still playing
-                    print(row(source, Path(folder), page), flush=True)
-        finally:
-            server.kill()
+    with server("reenact-demo") as (address, _), TemporaryDirectory() as folder, chromium() as browser:
+        page = browser.new_page()
+        page.goto(address)
+        row(sources[0], Path(folder), page)  # to load the models everywhere
+        print("| Source | Frames | Python, s | Frames a second | `frame`, ms | Command, s | Page, s |")
+        print("|---|---|---|---|---|---|---|")
+        for source in sources:
+            page.reload()  # so that no result is still playing
+            page.wait_for_timeout(3000)
+            print(row(source, Path(folder), page), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,80 +1,107 @@
-"""Upload a photo or a video, and get the result."""
+"""The Upload tab, and the same job as the API endpoint `/reenact`."""
 
-from collections.abc import Iterator
-from html import escape
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import gradio as gr
 
-from reenact.arrays import Picture
+from demo import widgets
+from demo.catalog import Catalog
+from demo.jobs import Job, check_length, explained
+from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO, PRIVATE
 from reenact.errors import ReenactError
-from reenact.media.label import labelled
 from reenact.media.pictures import is_picture
-from reenact.pipeline import Reenactor
+from reenact.pipeline import Summary
+from reenact.progress import Progress
 from reenact.settings import ConverterName
-from reenact.target import Target
 
-EXAMPLE = Path(__file__).parent / "examples" / "talking.mp4"
-_CONVERTERS = [("Relative", "relative"), ("The paper's", "paper"), ("None", "none")]
+_ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "reenact", "concurrency_limit": 1}
 
 
-def upload_tab(targets: dict[str, Target], device: str | None) -> None:
-    first = next(iter(targets))
-
-    def describe(name: str) -> tuple[Picture, str]:
-        return labelled(targets[name].portrait(device)), targets[name].consent
-
-    def reenact(
-        source: str | None,
-        target: str = first,
-        converter: ConverterName = "relative",
-        side_by_side: bool = True,
-        progress: gr.Progress = gr.Progress(),  # noqa: B008 (this is how Gradio is asked for one)
-    ) -> Iterator[tuple[Any, Any, str]]:
+def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, **settings: Any) -> Job[Summary]:
+    def work(progress: Progress) -> Summary:
         if source is None:
-            raise gr.Error("Choose a photo or a video first, or click the example.", print_exception=False)
+            raise ReenactError("Choose a photo or a video first, record one, or click an example.")
+        reenactor = catalog.reenactor(request, target, **settings)
+        check_length([Path(source)])
+        out = catalog.storage.new_folder(request) / ("reenacted.png" if is_picture(Path(source)) else "reenacted.mp4")
+        return reenactor.run(source, out, progress=progress)
 
-        def report(stage: str, done: float, total: float | None) -> None:
-            progress(done / total if total else None, stage)
+    return Job(work)
 
-        # A generator, so that the folder is removed only after Gradio has copied the result to the cache it sweeps.
-        with TemporaryDirectory() as folder:
-            try:
-                still = is_picture(Path(source))
-                out = str(Path(folder) / ("reenacted.png" if still else "reenacted.mp4"))
-                reenactor = Reenactor(targets[target], converter=converter, side_by_side=side_by_side, device=device)
-                summary = reenactor.run(source, out, progress=report)
-            except ReenactError as error:
-                message = escape(str(error).replace(source, Path(source).name))  # Gradio shows it as HTML
-                raise gr.Error(message, print_exception=False) from None
-            yield (
-                gr.Video(None if still else out, visible=not still),
-                gr.Image(out if still else None, visible=still),
-                " ".join(summary.sentences()),
-            )
 
+def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            source = gr.File(label="Source: a photo or a video of any face", height=170)
-            target = gr.Dropdown(list(targets), value=first, label="Target", filterable=False)
+            source = gr.File(label="Source: a photo or a video of any face", height=150, elem_id="source")
+            widgets.recorder("video", widgets.uploaded, source)
             with gr.Row():
-                face, statement = describe(first)
-                portrait = gr.Image(face, show_label=False, buttons=[], interactive=False, height=130, min_width=110)
-                consent = gr.Textbox(statement, label="Consent", lines=3, interactive=False, scale=2, min_width=170)
-            converter = gr.Radio(_CONVERTERS, value="relative", label="Converter")
-            side_by_side = gr.Checkbox(True, label="Show source, landmark map and result side by side")
-            go = gr.Button("Reenact", variant="primary")
+                examples = {EXAMPLE_VIDEO: gr.Button("Example video"), EXAMPLE_PHOTO: gr.Button("Example photo")}
+            controls = widgets.motion_controls()
+            beside = gr.Checkbox(False, label="Show source, landmark map and result side by side")
         with gr.Column(scale=3, min_width=300):
-            video = gr.Video(label="Result", interactive=False, autoplay=True, height=360, elem_id="result-video")
-            picture = gr.Image(label="Result", interactive=False, visible=False, height=360, elem_id="result-picture")
-            note = gr.Markdown()
-            example = gr.Button("Try the example: a generated person talking")
+            with gr.Row():
+                go, cancel = gr.Button("Reenact", variant="primary", scale=3), gr.Button("Cancel", min_width=90)
+            status = widgets.html(elem_id="upload-status")
+            video = gr.Video(label="Result", interactive=False, autoplay=True, height=400, elem_id="result-video")
+            picture = gr.Image(label="Result", interactive=False, visible=False, height=400, elem_id="result-picture")
 
-    inputs, outputs = [source, target, converter, side_by_side], [video, picture, note]
-    job: dict[str, Any] = {"concurrency_id": "reenact", "show_progress_on": [video, picture]}
-    go.click(reenact, inputs, outputs, api_name="reenact", **job)
-    chosen = example.click(lambda: str(EXAMPLE), None, source, api_visibility="private")
-    chosen.success(reenact, inputs, outputs, api_visibility="private", **job)
-    target.change(describe, target, [portrait, consent], api_visibility="private")
+    async def show(
+        source: str | None,
+        target: str,
+        converter: ConverterName,
+        expression: float,
+        pose: float,
+        side_by_side: bool,
+        request: gr.Request,
+    ) -> AsyncIterator[dict[Any, Any]]:
+        settings = {"converter": converter, "expression": expression, "pose": pose, "side_by_side": side_by_side}
+        job = _job(catalog, request, source, target, **settings)
+        with explained(catalog.storage):
+            async with aclosing(job.updates()) as bars:
+                async for bar in bars:
+                    yield {status: bar}
+        out, still = job.result.path, job.result.path.suffix == ".png"
+        yield {
+            video: gr.Video(None if still else out, visible=not still),
+            picture: gr.Image(str(out) if still else None, visible=still),
+            status: widgets.note(*job.result.sentences()),
+        }
+
+    def example_run(path: Path, button: gr.Button) -> Any:
+        def copied(request: gr.Request) -> str:
+            with explained(catalog.storage):
+                return str(shutil.copy(path, catalog.storage.new_folder(request)))
+
+        return button.click(copied, None, source, **PRIVATE).success
+
+    starts = [go.click, *(example_run(path, button) for path, button in examples.items())]
+    inputs, outputs = [source, picker, *controls, beside], [video, picture, status]
+    runs = [start(show, inputs, outputs, **PRIVATE, **_ONE_AT_A_TIME) for start in starts]
+    widgets.cancelling(cancel, runs, status)
+
+
+def upload_api(catalog: Catalog) -> None:
+    async def reenact(
+        source: str,
+        target: str = catalog.default,
+        converter: ConverterName = "relative",
+        expression: float = 1,
+        pose: float = 1,
+        side_by_side: bool = False,
+        request: gr.Request = None,  # type: ignore[assignment]
+    ) -> str:
+        """Drive a target with the face in a photo (giving a PNG) or a video (giving an MP4)."""
+        settings = {"converter": converter, "expression": expression, "pose": pose, "side_by_side": side_by_side}
+        job = _job(catalog, request, source, target, **settings)
+        with explained(catalog.storage):
+            async for _ in job.updates():
+                pass
+        return str(job.result.path)
+
+    with gr.Row(visible=False):
+        inputs = [gr.File(), gr.Textbox(catalog.default), *widgets.motion_controls(), gr.Checkbox(False)]
+        gr.Button().click(reenact, inputs, gr.File(label="result"), api_name="reenact", **_ONE_AT_A_TIME)

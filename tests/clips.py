@@ -10,7 +10,7 @@ BEEP_AT = 0.5  # seconds
 
 def write_clip(path, pictures, times=None, *, codec="libx264", sound=None, rotation=0, aspect=None, start=0):
     times = [Fraction(i, 25) for i in range(len(pictures))] if times is None else times
-    tick = Fraction(1, 25) if path.suffix == ".avi" else Fraction(1, 30000)
+    tick = Fraction(1, 25) if path.suffix in (".avi", ".y4m") else Fraction(1, 30000)
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, 25, {"crf": "12", "g": "25"}) if pictures else None
         if video:

@@ -30,3 +30,15 @@ def photo(performance, tmp_path_factory):
     path = tmp_path_factory.mktemp("photo") / "face.png"
     Image.fromarray(performance[1][5]).save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def demo(target, tmp_path_factory):
+    """The address of `reenact-demo`, whose owner also offers a target with markup for its name and statement."""
+    from serving import MARKUP, server
+
+    folder = tmp_path_factory.mktemp("demo")
+    Target(target.info.model_copy(update={"name": MARKUP, "consent": MARKUP}), target.tensors).save(folder / "odd")
+    options = "--target", "grid-s1", "--target", "odd", "--streams", 2
+    with server("reenact-demo", *options, cwd=folder, TMPDIR=str(folder)) as (address, _):
+        yield address

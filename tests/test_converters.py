@@ -6,6 +6,7 @@ from reenact.aflc.converter import MAX_SHIFT, Unconverted
 from reenact.aflc.gaps import GapBridge
 from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
 from reenact.aflc.relative import Relative, turns_shown
+from reenact.aflc.strength import strengthened
 from reenact.face.landmarks import centre, fit_similarity, normalised, roll, similarity, transform, width
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
@@ -103,3 +104,21 @@ def test_a_gap_is_held_then_eased_to_rest_and_left_smoothly(target):
     assert distance(shown[0], rest) == 0
     assert distance(shown[29], face) < 1e-3 and distance(shown[100], rest) < 0.01 and distance(shown[-1], face) < 1e-3
     assert max(map(distance, shown, shown[1:])) < 0.5 * distance(face, rest)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_strength_scales_its_own_motion_alone(target, seed):
+    random, rest, head = np.random.default_rng(seed), target.neutral, shapes().head(target.neutral)
+    angles, shift, (expression, pose) = (
+        random.uniform(-0.2, 0.2, 3),
+        random.uniform(-0.1, 0.1, 2),
+        random.uniform(0, 2, 2),
+    )
+    worn = normalised(open_mouth(rest, 0.1)) - normalised(rest)
+
+    def face(expression, pose):
+        posed = Pose(*pose * angles, 1, pose * shift).project(head, expression * worn)
+        return transform(similarity(width(rest), roll(rest), np.zeros(2), centre(rest)), posed)
+
+    for strengths in ((expression, pose), (0, pose), (expression, 0), (0, 0)):
+        np.testing.assert_allclose(strengthened(face(1, 1), rest, *strengths), face(*strengths), atol=0.02)

@@ -170,3 +170,17 @@ def test_a_wrong_option_is_named(target, options):
 def test_a_wrong_array_is_refused(target, picture):
     with pytest.raises(ReenactError, match="RGB uint8"):
         Reenactor(target).frame(picture)
+
+
+@pytest.mark.parametrize("converter", ["relative", "paper"])
+def test_no_strength_leaves_the_target_at_rest(target, photo, converter):
+    still = Reenactor(target, converter=converter, expression=0, pose=0, label=False).photo(photo)
+    np.testing.assert_allclose(still, target.portrait(), atol=2)
+
+
+def test_a_stream_keeps_its_neutral_face_when_it_is_taken_over(target, performance):
+    first, second = Reenactor(target, label=False), Reenactor("blend", label=False)
+    first.set_neutral()
+    first.frame(performance[1][5], 0)
+    second.take_over(first)
+    assert cv2.PSNR(second.frame(performance[1][5], 0.04), second.target.portrait()) > 38

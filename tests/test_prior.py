@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from faces import moved, talking
+from faces import moved, open_mouth, talking
 
 from reenact.face.landmarks import centre, transform, width
 from reenact.face.pose import Pose
@@ -10,6 +10,7 @@ from reenact.lfc.footage import Footage
 from reenact.lfc.prior_fit import fit_prior
 from reenact.lfc.regression import fit_regression
 from reenact.training import framing
+from reenact.training.coverage import lacking
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -103,3 +104,16 @@ def test_one_frontal_photo_outweighs_several_from_the_side(target):
     track = np.array([Pose(yaw, 0, 0, 100, np.zeros(2)).project(head, np.zeros((68, 2))) for yaw in (0.6, 0.6, 0, 0.7)])
     thumbnails = np.array([np.full((12, 12, 3), shade, float) for shade in (50, 51, 120, 52)])
     assert framing.dominant_look(thumbnails, framing.frontal(track)).tolist() == [False, False, True, False]
+
+
+def test_what_footage_lacks_is_named(target):
+    rest, head = target.neutral, shapes().head(target.neutral)
+    smile, blink = rest.copy(), rest.copy()
+    smile[48:, 0] += 0.3 * (rest[48:, 0] - rest[48:, 0].mean())
+    blink[[37, 38, 43, 44]] = rest[[41, 40, 47, 46]]
+    turns = [Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, 0 * rest) for yaw in (-0.3, 0.3)]
+    shown = {"smile": [smile], "wide-open mouth": [open_mouth(rest, 0.2)], "blink": [blink], "turn to each side": turns}
+    for missing in shown:
+        faces = [face for kind in shown if kind != missing for face in shown[kind]]
+        assert lacking(np.array([*talking(rest, 20), *faces * 2]), rest) == (f"no {missing} seen",)
+    assert lacking(rest[None], rest)[0] == "no talking seen"

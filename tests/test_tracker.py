@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -72,3 +74,14 @@ def test_the_resolution_may_change(target):
     portrait = target.portrait()
     track = follow([portrait, portrait, cv2.resize(portrait, (768, 768))])
     assert distance((track[-1] - 1) / 3, target.neutral) < 2
+
+
+def test_threads_can_search_at_once(performance):
+    images = [
+        detector.grey(scene((300 + 9 * i, 400), (picture, 5 * i, 0, 1)))
+        for i, picture in enumerate(performance[1][:24])
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(
+            list(pool.map(detector.find_faces, images)), list(map(detector.find_faces, images))
+        )

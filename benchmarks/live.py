@@ -1,0 +1,89 @@
+"""Time the Live tab in Chromium, with a video of a face as its camera; then three clients on the socket at once.
+
+    python benchmarks/live.py VIDEO [MINUTES]
+
+Browser and server share this machine, so run nothing else meanwhile. It needs `chromium` on the PATH.
+"""
+
+import struct
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+import cv2
+import numpy as np
+import psutil
+from serving import chromium, server
+from websockets.sync.client import connect
+
+from reenact.media.reader import Video
+
+SIZE, RATE = (640, 480), 30
+# A frame counts as displayed at the start of the browser's next repaint after it is drawn.
+WATCH = """() => {
+    window.shown = [];
+    addEventListener("frame-shown", ({detail}) =>
+        requestAnimationFrame(() => shown.push(performance.now() - detail.captured)));
+}"""
+
+
+def in_browser(address: str, process: psutil.Process, frames: list[np.ndarray], minutes: float) -> None:
+    with TemporaryDirectory() as folder:
+        with av.open(camera := f"{folder}/camera.y4m", "w") as file:
+            stream = file.add_stream("rawvideo", RATE, width=SIZE[0], height=SIZE[1], pix_fmt="yuv420p")
+            for frame in frames:
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        fake = "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"
+        with chromium(*fake, f"--use-file-for-fake-video-capture={camera}") as browser:
+            page, began = browser.new_page(), time.perf_counter()
+            page.goto(address)
+            page.evaluate(WATCH)
+            page.get_by_role("button", name="Start camera").click()
+            page.wait_for_function("shown.length")
+            print(f"From opening the page to the first result: {time.perf_counter() - began:.1f} s")
+            page.wait_for_timeout(3000)
+            print("| Minute | Frames a second | Median latency, ms | 95th percentile | Server, MB | Browser, MB |")
+            stretch = min(1, minutes / 2)
+            for end in np.arange(stretch, minutes + 1e-6, stretch):
+                page.evaluate("shown.length = 0")
+                began = time.perf_counter()
+                page.wait_for_timeout(60_000 * stretch)
+                latencies, seconds = page.evaluate("shown"), time.perf_counter() - began
+                others = [child for child in psutil.Process().children(recursive=True) if "chrom" in child.name()]
+                memory = process.memory_info().rss / 1e6, sum(p.memory_full_info().uss for p in others) / 1e6
+                figures = " | ".join(f"{value:.0f}" for value in (*np.quantile(latencies, (0.5, 0.95)), *memory))
+                print(f"| {end:g} | {len(latencies) / seconds:.1f} | {figures} |", flush=True)
+
+
+def replay(address: str, jpegs: list[bytes], seconds: float = 15) -> float:
+    """Frames a second, with two in flight as the page has."""
+    with connect(address.replace("http", "ws") + "live/socket", compression=None) as socket:
+        frames, began, count = cycle(jpegs), time.perf_counter(), 0
+        waiting: list[bytes] = []
+        while (now := time.perf_counter() - began) < seconds:
+            if len(waiting) < 2:
+                waiting.append(struct.pack("<d", 1000 * now))
+                socket.send(waiting[-1] + next(frames))
+            else:
+                waiting, count = waiting[waiting.index(socket.recv()[:8]) + 1 :], count + 1
+    return count / seconds
+
+
+def main(video: Path, minutes: float) -> None:
+    frames = [cv2.resize(frame.picture, SIZE) for frame in islice(Video(video).frames(), 10 * RATE)]
+    with server("reenact-demo") as (address, process):
+        in_browser(address, psutil.Process(process.pid), frames, minutes)
+        jpegs = [
+            cv2.imencode(".jpg", frame[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes() for frame in frames
+        ]
+        with ThreadPoolExecutor(3) as pool:
+            rates = pool.map(replay, [address] * 3, [jpegs] * 3)
+        print("Three clients at once, frames a second each:", ", ".join(f"{rate:.1f}" for rate in rates))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else 1)

@@ -1,0 +1,64 @@
+"""The targets on offer: the owner's, which everyone sees, and each visitor's own."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from demo.storage import Storage
+from reenact.errors import ReenactError
+from reenact.pipeline import Reenactor
+from reenact.target import SUFFIX, Target, read_info
+
+_MOST_OWN = 6
+
+
+class Catalog:
+    def __init__(self, shared: Sequence[Path], storage: Storage, device: str | None) -> None:
+        self.storage, self.device = storage, device
+        self.shared: dict[str, Target] = {}
+        for target in map(Target.load, dict.fromkeys(path.resolve() for path in shared)):
+            self.shared[_unused(target.name, list(self.shared))] = target
+        self.default = next(iter(self.shared))
+
+    def names(self, request: Any) -> list[str]:
+        return [*self.shared, *self._own(request)]
+
+    def get(self, request: Any, name: str | None) -> Target:
+        if (name := name or self.default) in self.shared:
+            return self.shared[name]
+        if not (path := self._own(request).get(name)):
+            raise ReenactError(f"There is no target {name!r:.60}. Choose from: {', '.join(self.names(request))}.")
+        path.touch()  # it is kept for as long as it is used
+        return _loaded(path)
+
+    def reenactor(self, request: Any, target: str | None, **settings: Any) -> Reenactor:
+        """Every result on the page comes from here, with the visible label on."""
+        return Reenactor(self.get(request, target), label=True, device=self.device, **settings)
+
+    def check_room(self, request: Any) -> None:
+        if len(self._own(request)) >= _MOST_OWN:
+            raise ReenactError(f"You have {_MOST_OWN} targets here, which is the limit. Delete your files.")
+
+    def add(self, request: Any, target: Target) -> tuple[str, Path]:
+        """Keep a target for this visitor alone. Returns its name, made unique, and its file."""
+        self.check_room(request)
+        name = _unused(target.name, self.names(request))
+        path = self.storage.new_folder(request, "targets") / (re.sub(r"\W+", "-", name)[:40] + SUFFIX)
+        Target(target.info.model_copy(update={"name": name}), target.tensors).save(path)
+        return name, path
+
+    def _own(self, request: Any) -> dict[str, Path]:
+        return {read_info(path).name: path for path in sorted(self.storage.home(request).glob(f"targets/*/*{SUFFIX}"))}
+
+
+@lru_cache(maxsize=_MOST_OWN)
+def _loaded(path: Path) -> Target:
+    return Target.load(path)
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    numbered = (f"{name[:190]} ({number})" for number in count(2))
+    return next(other for other in numbered if other not in taken) if name in taken else name

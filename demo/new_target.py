@@ -1,0 +1,90 @@
+"""The New target tab: learn a person from footage, or take a target file made elsewhere."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gradio as gr
+
+from demo import widgets
+from demo.catalog import Catalog
+from demo.jobs import Job, check_length, explained
+from demo.widgets import PRIVATE
+from reenact.arrays import Picture
+from reenact.errors import ReenactError
+from reenact.media.pictures import read_picture
+from reenact.progress import Progress
+from reenact.settings import PRESETS
+from reenact.target import Target
+from reenact.training.job import preview_path, train
+
+_MINUTES = [("Quick", 0), (f"Refined: {PRESETS['fast'].minutes:g} minutes more", PRESETS["fast"].minutes)]
+_SHEET = "Real frames, their landmark maps, and what the target draws for them."
+
+
+def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300):
+            footage = gr.File(label="Footage of one person", file_count="multiple", height=150, elem_id="footage")
+            widgets.recorder("footage", _added, footage, footage)
+            name = gr.Textbox("me", label="Name", max_length=200)
+            consent = gr.Textbox(label="Consent statement", info="Who this is, and what they agreed to.", lines=2)
+            hint = "Refining downloads a 47 MB network to the server, once."
+            minutes = gr.Radio(_MINUTES, value=0, label="Training", info=hint)
+        with gr.Column(scale=3, min_width=300):
+            with gr.Row():
+                go, cancel = gr.Button("Learn", variant="primary", scale=3), gr.Button("Cancel", min_width=90)
+            status = widgets.html(widgets.note("A minute of video with head and shoulders in view does well."))
+            sheet = widgets.html(elem_id="sheet")
+            download = gr.DownloadButton("Download the target", visible=False)
+            made = gr.File(label="Or a target file made elsewhere", height=150, elem_id="target-file")
+
+    def adopted(name: str, path: Path, request: gr.Request, *sentences: str) -> dict[Any, Any]:
+        return {
+            picker: widgets.visitors_picker(catalog, request, name),
+            download: gr.DownloadButton(value=path, visible=True),
+            status: widgets.note(f"{name} is now the target in every tab.", *sentences),
+        }
+
+    async def learn(
+        files: list[str] | None, name: str, consent: str, minutes: float, request: gr.Request
+    ) -> AsyncIterator[dict[Any, Any]]:
+        previews: list[Picture] = []
+
+        def work(progress: Progress) -> dict[Any, Any]:
+            if not files or not name.strip() or not consent.strip():
+                raise ReenactError("Give footage, a name and a consent statement first.")
+            catalog.check_room(request)
+            check_length(paths := list(map(Path, files)))
+            with TemporaryDirectory(dir=catalog.storage.new_folder(request)) as folder:
+                out = Path(folder) / "target"
+                options: dict[str, Any] = {"name": name, "minutes": minutes, "device": catalog.device}
+                target = train(paths, out, consent=consent, progress=progress, preview=previews.append, **options)
+                previews.append(read_picture(preview_path(out)))
+            return adopted(*catalog.add(request, target), request, *target.info.sentences())
+
+        def newest() -> dict[Any, str]:
+            return {sheet: widgets.image(previews.pop(), _SHEET) + widgets.note(_SHEET)} if previews else {}
+
+        job = Job(work)
+        with explained(catalog.storage):
+            async with aclosing(job.updates()) as bars:
+                async for bar in bars:
+                    yield {status: bar} | newest()
+        yield job.result | newest()
+
+    def take(file: str, request: gr.Request) -> dict[Any, Any]:
+        with explained(catalog.storage):
+            target = Target.load(Path(file))
+            target.check(catalog.device, file)
+            return adopted(*catalog.add(request, target), request) | {sheet: "", made: None}
+
+    outputs = [picker, status, sheet, download, made]
+    widgets.cancelling(cancel, [go.click(learn, [footage, name, consent, minutes], outputs, **PRIVATE)], status)
+    made.upload(take, made, outputs, **PRIVATE).failure(None, None, made, js="() => null")
+
+
+def _added(files: list[str] | None, event: gr.EventData) -> list[str]:
+    return [*(files or []), widgets.uploaded(event)]

@@ -1,0 +1,87 @@
+"""The web server: the page, its uploads and the live socket, behind the guard."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from fastapi import FastAPI, HTTPException, Request, WebSocket
+from gradio.route_utils import upload_fn
+from gradio.routes import file_upload_statuses
+from starlette.formparsers import MultiPartException
+
+from demo import live_socket, widgets
+from demo.catalog import Catalog
+from demo.guard import API, LOOPBACK, Guard
+from demo.page import THEME, page
+from demo.storage import MAX_UPLOAD, SWEEP_SECONDS, Storage, temporary_storage
+from reenact.errors import ReenactError
+from reenact.pipeline import Reenactor
+from study.web import MOUNT_OPTIONS, listen
+
+
+def serve(
+    targets: Sequence[Path],
+    *,
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    public_names: Sequence[str] = (),
+    auth: str | None = None,
+    training: bool = True,
+    streams: int = 4,
+    device: str | None = None,
+) -> None:
+    """Serve until interrupted. The first target is the one selected, and `auth` is USER:PASSWORD."""
+    user, _, password = (auth or "").partition(":")
+    if auth is not None and not (user and password):
+        raise ReenactError("--auth needs a user and a password. Write it as USER:PASSWORD.")
+    with temporary_storage() as storage:
+        os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # Gradio then leaves files where they are put
+        catalog = Catalog(targets, storage, device)
+        Reenactor(catalog.shared[catalog.default], device=device).photo(widgets.EXAMPLE_PHOTO)  # to load dlib now
+        app = _application(catalog, (user, password) if auth else None, training, streams)
+        names = [*LOOPBACK, *map(str.lower, public_names)] if host in LOOPBACK or public_names else None
+        app.add_middleware(Guard, storage=storage, hosts=names)
+        listen(app, host, port, ws_max_size=live_socket.MAX_MESSAGE, ws_per_message_deflate=False)
+
+
+def _application(catalog: Catalog, auth: tuple[str, str] | None, training: bool, streams: int) -> FastAPI:
+    storage, live = catalog.storage, live_socket.LiveSocket(catalog, streams)
+    app = FastAPI(lifespan=lambda _: _sweeping(storage), openapi_url=None)
+
+    @app.websocket(live_socket.PATH)
+    async def stream(socket: WebSocket) -> None:
+        await (live.serve(socket) if await gradio.is_authenticated(socket) else socket.close())
+
+    @app.post(f"{API}upload")
+    async def upload(request: Request, upload_id: str | None = None) -> list[str]:
+        """Gradio's own, but into the visitor's folder."""
+        if not await gradio.is_authenticated(request):
+            raise HTTPException(401)
+        try:
+            storage.check_room(request, int(request.headers.get("content-length", MAX_UPLOAD)))
+            folder, watch = storage.new_folder(request, "uploads"), file_upload_statuses if upload_id else None
+            return (await upload_fn(request, str(folder), MAX_UPLOAD, upload_id, upload_progress=watch))[0]
+        except (ReenactError, MultiPartException) as error:
+            raise HTTPException(413, str(error)) from None
+
+    blocks = page(catalog, training=training)
+    options = {"auth": auth, "theme": THEME, "css": widgets.static("style.css"), "footer_links": ["api"]}
+    gr.mount_gradio_app(app, blocks, "/", max_file_size=MAX_UPLOAD, **(MOUNT_OPTIONS | options))
+    gradio: Any = app.routes[-1].app  # type: ignore[attr-defined]
+    return app
+
+
+@asynccontextmanager
+async def _sweeping(storage: Storage) -> AsyncIterator[None]:
+    async def sweep() -> None:
+        while True:
+            await asyncio.to_thread(storage.sweep)
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    task = asyncio.create_task(sweep())
+    yield
+    task.cancel()

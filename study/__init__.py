@@ -1,0 +1,1 @@
+"""The paper's user study: plan, schedule, store, pages, analysis and report. It never loads torch."""
