@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 from reenact.errors import ReenactError
 from reenact.settings import DEFAULT_TARGET
 from reenact.terminal import command_group, plain, run_command
+from study.cli import DatabaseOption, HostOption, PortOption
 
 app = command_group()
 
@@ -18,13 +19,15 @@ Training = Annotated[bool, Option(help="Let visitors learn and upload targets of
 @app.callback(invoke_without_command=True, no_args_is_help=False)
 def serve(
     context: Context,
-    host: Annotated[str, Option(help="Anyone who can reach this address can use the page.")] = "127.0.0.1",
-    port: Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 7860]")] = None,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = None,
     public_name: Annotated[list[str] | None, Option(help="The host name that a proxy in front answers to.")] = None,
     auth: Annotated[str | None, Option(metavar="USER:PASSWORD", envvar="REENACT_AUTH", help="Ask for a login.")] = None,
     target: Targets = None,
     training: Training = True,
     streams: Annotated[int, Option(min=1, help="How many cameras may be live at once.")] = 4,
+    study: Annotated[Path | None, Option(metavar="DIR", help="Serve this study too, at /study/.")] = None,
+    database: DatabaseOption = None,
     device: Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu.  [default: the best present]")] = None,
 ) -> None:
     """Serve a page on which a camera, a photo or a video drives a target."""
@@ -44,6 +47,8 @@ def serve(
         auth=auth,
         training=training,
         streams=streams,
+        study=study,
+        database=database,
         device=device,
     )
 

@@ -13,22 +13,6 @@ from demo.upload import upload_api, upload_tab
 from demo.widgets import PRIVATE
 
 MAX_QUEUED = 16
-THEME = gr.themes.Base(
-    primary_hue="teal",
-    neutral_hue="slate",
-    radius_size="lg",
-    font=["system-ui", "sans-serif"],
-    font_mono=["ui-monospace", "monospace"],
-).set(
-    button_primary_background_fill="*primary_700",
-    button_primary_background_fill_hover="*primary_600",
-    button_primary_background_fill_dark="*primary_700",
-    button_primary_background_fill_hover_dark="*primary_600",
-    button_primary_text_color="white",
-    button_large_text_size="*text_md",
-    checkbox_border_radius="4px",
-    checkbox_border_color_dark="*neutral_400",
-)
 _HEADER = "<header><h1>face-reenact</h1><p>Any face drives the target you choose.</p></header>"
 _PRIVACY = (
     "Every result is marked as AI-generated. Camera frames go to the machine that serves this page, and are not kept. "

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,15 @@ from starlette.formparsers import MultiPartException
 from demo import live_socket, widgets
 from demo.catalog import Catalog
 from demo.guard import API, LOOPBACK, Guard
-from demo.page import THEME, page
+from demo.page import page
 from demo.storage import MAX_UPLOAD, SWEEP_SECONDS, Storage, temporary_storage
 from reenact.errors import ReenactError
 from reenact.pipeline import Reenactor
-from study.web import MOUNT_OPTIONS, listen
+from study.running import Running, opened_study
+from study.server import mount_study
+from study.web import MOUNT_OPTIONS, THEME, listen
+
+STUDY_PATH = "/study"
 
 
 def serve(
@@ -32,23 +36,27 @@ def serve(
     auth: str | None = None,
     training: bool = True,
     streams: int = 4,
+    study: Path | None = None,
+    database: str | None = None,
     device: str | None = None,
 ) -> None:
     """Serve until interrupted. The first target is the one selected, and `auth` is USER:PASSWORD."""
     user, _, password = (auth or "").partition(":")
     if auth is not None and not (user and password):
         raise ReenactError("--auth needs a user and a password. Write it as USER:PASSWORD.")
-    with temporary_storage() as storage:
+    with temporary_storage() as storage, opened_study(study, database) if study else nullcontext() as running:
         os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # Gradio then leaves files where they are put
         catalog = Catalog(targets, storage, device)
         Reenactor(catalog.shared[catalog.default], device=device).photo(widgets.EXAMPLE_PHOTO)  # to load dlib now
-        app = _application(catalog, (user, password) if auth else None, training, streams)
+        app = _application(catalog, (user, password) if auth else None, training, streams, running)
         names = [*LOOPBACK, *map(str.lower, public_names)] if host in LOOPBACK or public_names else None
         app.add_middleware(Guard, storage=storage, hosts=names)
         listen(app, host, port, ws_max_size=live_socket.MAX_MESSAGE, ws_per_message_deflate=False)
 
 
-def _application(catalog: Catalog, auth: tuple[str, str] | None, training: bool, streams: int) -> FastAPI:
+def _application(
+    catalog: Catalog, auth: tuple[str, str] | None, training: bool, streams: int, study: Running | None
+) -> FastAPI:
     storage, live = catalog.storage, live_socket.LiveSocket(catalog, streams)
     app = FastAPI(lifespan=lambda _: _sweeping(storage), openapi_url=None)
 
@@ -68,6 +76,9 @@ def _application(catalog: Catalog, auth: tuple[str, str] | None, training: bool,
         except (ReenactError, MultiPartException) as error:
             raise HTTPException(413, str(error)) from None
 
+    if study:
+        mount_study(app, study, STUDY_PATH)
+        print(f"Participants use {STUDY_PATH}/ at the address below.")
     blocks = page(catalog, training=training)
     options = {"auth": auth, "theme": THEME, "css": widgets.static("style.css"), "footer_links": ["api"]}
     gr.mount_gradio_app(app, blocks, "/", max_file_size=MAX_UPLOAD, **(MOUNT_OPTIONS | options))

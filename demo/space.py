@@ -71,7 +71,12 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
     # Whatever else lies in a checkout, and every bundled target, stays behind.
     for package in _PACKAGES:
         source = Path(str(files(package)))
-        wanted = [*source.rglob("*.py"), *source.glob("static/*"), *source.glob("examples/*"), *source.glob("face-*")]
+        wanted = [
+            *source.rglob("*.py"),
+            *source.glob("static/*"),
+            *source.glob("examples/**/*"),
+            *source.glob("face-*"),
+        ]
         for path in filter(Path.is_file, wanted):
             copy = folder.joinpath(*package.split(".")) / path.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)

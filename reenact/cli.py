@@ -21,6 +21,7 @@ from reenact.terminal import command_group, console, plain, run_command, showing
 app = command_group("Any face drives one target person.")
 
 FootageArgument = Annotated[list[Path], Argument(help="Videos, photos, or folders of them.")]
+TargetOption = Annotated[str, Option(help="A bundled name, a target file, or hf://OWNER/REPO/FILE.")]
 FaceOption = Annotated[int | None, Option(help="Which of several faces, from 1 at the left.  [default: the largest]")]
 DeviceOption = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu.  [default: the best present]")]
 
@@ -33,7 +34,7 @@ def _by_preset(field: str) -> str:
 def run(
     source: Annotated[Path, Argument(help="A photo or a video of any face.")],
     out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo.")],
-    target: Annotated[str, Option(help="A bundled name, a target file, or hf://OWNER/REPO/FILE.")] = DEFAULT_TARGET,
+    target: TargetOption = DEFAULT_TARGET,
     converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
     expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
     pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
@@ -133,6 +134,26 @@ def prepare(
     with showing_progress() as progress:
         job.prepare(footage, out, size=cast(Size, size), face=face, progress=progress)
     print(f"Wrote {plain(out)}. Give this folder to `reenact train` as its footage.")
+
+
+@app.command()
+def compare(
+    sources: FootageArgument,
+    out: Annotated[Path, Option(help="The new folder to write.")],
+    target: TargetOption = DEFAULT_TARGET,
+    reference: Annotated[
+        Path | None, Option(help="A photo or a video of the real target.  [default: the model's portrait]")
+    ] = None,
+    device: DeviceOption = None,
+) -> None:
+    """Render each source with all three converters, as stimuli for `reenact-study init`."""
+    from reenact.compare import compare
+
+    with showing_progress() as progress:
+        clips = compare(sources, out, target=target, reference=reference, device=device, progress=progress)
+    print(f"Wrote {plain(out)}: {clips} clips for each converter.")
+    if not reference:
+        print("Identity will be rated against the model's own portrait. For the real person, give --reference.")
 
 
 @app.command()

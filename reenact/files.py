@@ -1,6 +1,7 @@
 """Writing files so that a crash never leaves half of one under its final name."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,24 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """The same for a folder, which must be absent or empty."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise ReenactError(f"{path}: this exists already. Name a new folder.")
+    partial = path.resolve().with_name(f".{token_hex(6)}.partial")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if path.exists():  # it may be someone's working directory, so it stays
+            for entry in list(partial.iterdir()):
+                entry.rename(path / entry.name)
+        else:
+            partial.rename(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def check_input(path: Path) -> None:

@@ -64,9 +64,9 @@ def command_group(description: str | None = None) -> typer.Typer:
 
 def run_command(app: typer.Typer) -> None:
     """Run a Typer app with the product's notes shown, and a user's mistake as one line and exit status 1."""
-    log = logging.getLogger("reenact")
-    log.addHandler(_Notes())
-    log.setLevel(logging.INFO)
+    for log in map(logging.getLogger, ("reenact", "study")):
+        log.addHandler(_Notes())
+        log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     try:
         app()

@@ -1,27 +1,30 @@
-"""Make the bundled target `blend`, the page's examples, and the README's picture of one driving the default target.
+"""Make the bundled target `blend`, the examples of the page and the study, and the README's picture.
 
     python scripts/make_example.py LONDON DRIVER_VIDEO
 
 Neither person exists: each is a target learned from two averages of several volunteers, neutral and smiling.
 """
 
+import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import av
 import cv2
 import numpy as np
 
 from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact import Reenactor, Target, train
 from reenact.arrays import Picture
+from reenact.compare import compare
 from reenact.face.landmarks import transform, upright
 from reenact.face.tracker import Tracker
 from reenact.face.warp import mesh_warp, resample, whole_picture_mesh
 from reenact.lfc.face_mesh import opening
 from reenact.media.pictures import read_picture, write_picture
 from reenact.media.reader import Video
+from reenact.media.writer import write_silent_video
+from study.stimuli import EXAMPLE_STIMULI
 
 WOMEN = ("002", "003", "007", "009", "010", "013", "014", "016", "019", "020", "025", "027")
 MEN = ("008", "012", "018", "026", "036", "044", "063", "096", "105", "117", "128", "130")
@@ -60,12 +63,13 @@ def main(london: Path, driver: Path) -> None:
         blend(london, MEN, folder / "men").save(ROOT / "checkpoints" / "blend.safetensors")
         nobody = blend(london, WOMEN, folder / "women")
         write_picture(EXAMPLE_PHOTO, Reenactor(nobody, converter="none").photo(folder / "women" / "smiling.png"))
-        with av.open(str(driver)) as original, av.open(str(folder / "mute.mkv"), "w") as mute:  # the voice is real
-            stream = mute.add_stream("ffv1", 25, width=original.streams.video[0].width)
-            stream.height = original.streams.video[0].height
-            for frame in [*original.decode(video=0), None]:
-                mute.mux(stream.encode(frame))
-        Reenactor(nobody).run(folder / "mute.mkv", EXAMPLE_VIDEO)
+        video = Video(driver)
+        write_silent_video(folder / "mute.mp4", (f.picture for f in video.frames()), video.rate)  # the voice is real
+        Reenactor(nobody).run(folder / "mute.mp4", EXAMPLE_VIDEO)
+        talking = [frame.picture for frame in Video(EXAMPLE_VIDEO).frames()]
+        write_silent_video(folder / "talking.mp4", talking[10:50], video.rate)
+        shutil.rmtree(EXAMPLE_STIMULI, ignore_errors=True)
+        compare([folder / "talking.mp4", EXAMPLE_PHOTO], EXAMPLE_STIMULI, target="blend")
         Reenactor(side_by_side=True).run(EXAMPLE_VIDEO, folder / "both.mp4")
         frames = [frame.picture for frame in Video(folder / "both.mp4").frames()]
     widest = max(frames, key=lambda picture: opening(Tracker(1).track(picture, 0)))

@@ -4,6 +4,7 @@ import os
 import socket
 from typing import Any
 
+import gradio as gr
 import uvicorn
 from fastapi import FastAPI
 
@@ -19,6 +20,22 @@ MOUNT_OPTIONS: dict[str, Any] = {
     "mcp_server": False,
     "pwa": False,
 }
+THEME = gr.themes.Base(
+    primary_hue="teal",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(
+    button_primary_background_fill="*primary_700",
+    button_primary_background_fill_hover="*primary_600",
+    button_primary_background_fill_dark="*primary_700",
+    button_primary_background_fill_hover_dark="*primary_600",
+    button_primary_text_color="white",
+    button_large_text_size="*text_md",
+    checkbox_border_radius="4px",
+    checkbox_border_color_dark="*neutral_400",
+)
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 

@@ -1,3 +1,6 @@
+import shutil
+from fractions import Fraction
+
 import pytest
 from faces import talking
 
@@ -42,3 +45,40 @@ def demo(target, tmp_path_factory):
     options = "--target", "grid-s1", "--target", "odd", "--streams", 2
     with server("reenact-demo", *options, cwd=folder, TMPDIR=str(folder)) as (address, _):
         yield address
+
+
+@pytest.fixture(scope="session")
+def stimuli(performance, tmp_path_factory):
+    """Two clips of 0.4 s from three methods, each method in a form of its own."""
+    import cv2
+    from clips import write_clip
+    from PIL import Image
+
+    folder, pictures = tmp_path_factory.mktemp("stimuli"), performance[1]
+    for name in ("source", "Target", "ZetaGAN", "Qface2Qface", "Xours"):
+        (folder / name).mkdir()
+    for clip, start in (("one", 0), ("two", 20)):
+        own = pictures[start : start + 10]
+        write_clip(folder / "source" / f"{clip}.mp4", own, sound="aac")
+        write_clip(folder / "ZetaGAN" / f"{clip}.avi", [cv2.resize(p, (128, 128)) for p in own], codec="mjpeg")
+        wide = [cv2.copyMakeBorder(p, 0, 0, 64, 64, cv2.BORDER_REPLICATE) for p in pictures[start : start + 14]]
+        write_clip(folder / "Qface2Qface" / f"{clip}.MOV", wide, sound="aac")
+        write_clip(folder / "Xours" / f"{clip}.webm", own[::2], [Fraction(i, 12) for i in range(5)], codec="libvpx")
+    Image.fromarray(pictures[0]).save(folder / "Target" / "him.jpg")
+    (folder / "Xours" / ".DS_Store").write_text("")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def made_study(stimuli, tmp_path_factory):
+    from study.creating import create_study
+
+    folder = tmp_path_factory.mktemp("made") / "study"
+    create_study(folder, stimuli, participants=6, trials=6, seed=3, size=128)
+    return folder
+
+
+@pytest.fixture
+def folder(made_study, tmp_path):
+    """A study of six participants and six trials each, with no ratings."""
+    return shutil.copytree(made_study, tmp_path / "study")

@@ -34,6 +34,20 @@ def _tag(text_height: int) -> Array:
     return np.asarray(plate, np.float32) / 255
 
 
+@lru_cache(maxsize=2)
+def _banner(size: int) -> Picture:
+    banner = Image.new("RGB", (size, size // 11))  # just tall enough to hide the tag
+    font = ImageFont.load_default(size // 24)
+    ImageDraw.Draw(banner).text((size / 2, banner.height / 2), f"Study clip: may be {TAG}", "white", font, "mm")
+    return np.asarray(banner)
+
+
+def bannered(square: Picture) -> Picture:
+    """A copy with the one marking that real and generated clips can share in a blind study."""
+    banner = _banner(len(square))
+    return np.vstack([square[: -len(banner)], banner])
+
+
 def labelled(picture: Picture) -> Picture:
     """A copy of the picture with the visible tag in its bottom right corner."""
     tag = _tag(max(10, min(picture.shape[:2]) // 24))

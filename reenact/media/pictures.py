@@ -17,6 +17,7 @@ from reenact.media.label import XMP
 
 MAX_MEGAPIXELS = 120
 READ_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+PREVIEW_SUFFIX = ".preview.png"  # what training writes, often beside the footage
 WRITE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 _READ_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "BMP", "TIFF", "GIF")
 
@@ -71,7 +72,8 @@ def fitted(picture: Picture, size: int) -> Picture:
     across, down = (max(1, round(side * size / max(picture.shape[:2]))) for side in picture.shape[1::-1])
     square = np.zeros((size, size, 3), np.uint8)
     left, top = (size - across) // 2, (size - down) // 2
-    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=cv2.INTER_AREA)
+    how = cv2.INTER_AREA if down < len(picture) else cv2.INTER_CUBIC
+    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=how)
     return square
 
 

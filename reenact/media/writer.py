@@ -1,7 +1,7 @@
 """Writing H.264 MP4 that browsers play, with the source's timestamps and sound."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -10,6 +10,7 @@ import av
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
+from reenact.arrays import Picture
 from reenact.errors import ReenactError
 from reenact.files import replacing
 from reenact.media.label import VIDEO_METADATA
@@ -34,38 +35,53 @@ def is_marked_video(path: Path) -> bool:
         return container.metadata.get("comment") == VIDEO_METADATA["comment"]
 
 
-def write_video(path: Path, frames: Iterable[Frame], like: Video) -> None:
-    """Encode frames as they come, on the clock of the video `like` and with its sound, marked as generated."""
+@contextmanager
+def _marked_mp4(path: Path) -> Iterator[OutputContainer]:
     try:
         with replacing(path) as partial, av.open(str(partial.resolve()), "w", "mp4", options=_MP4) as output:
             output.metadata.update(VIDEO_METADATA)
-            pictures = _picture_packets(output, iter(frames), like)
-            with closing(_sound_packets(output, like)) as sound:
-                # Taking one packet of each kind adds both streams, which must exist before anything is muxed.
-                first, waiting = next(pictures), next(sound, None)
-                for packet in chain([first], pictures):
-                    while waiting is not None and _time(waiting) <= _time(packet):
-                        output.mux(waiting)
-                        waiting = next(sound, None)
-                    output.mux(packet)
-                if waiting is not None:
-                    for packet in chain([waiting], sound):
-                        output.mux(packet)
+            yield output
     except av.FFmpegError as error:
         raise ReenactError(f"{path}: the video could not be written ({error.strerror}). Try another place.") from error
+
+
+def write_silent_video(path: Path, pictures: Iterable[Picture], rate: Fraction) -> None:
+    frames = (Frame(picture, number / rate, 1 / rate) for number, picture in enumerate(pictures))
+    with _marked_mp4(path) as output:
+        for packet in _picture_packets(output, frames, rate, 1 / rate):
+            output.mux(packet)
+
+
+def write_video(path: Path, frames: Iterable[Frame], like: Video) -> None:
+    """Encode frames as they come, on the clock of the video `like` and with its sound, marked as generated."""
+    with _marked_mp4(path) as output:
+        pictures = _picture_packets(output, iter(frames), like.rate, like.time_base)
+        with closing(_sound_packets(output, like)) as sound:
+            # Taking one packet of each kind adds both streams, which must exist before anything is muxed.
+            first, waiting = next(pictures), next(sound, None)
+            for packet in chain([first], pictures):
+                while waiting is not None and _time(waiting) <= _time(packet):
+                    output.mux(waiting)
+                    waiting = next(sound, None)
+                output.mux(packet)
+            if waiting is not None:
+                for packet in chain([waiting], sound):
+                    output.mux(packet)
 
 
 def _time(packet: av.Packet) -> Fraction:
     return (packet.dts or 0) * Fraction(packet.time_base or 1)
 
 
-def _picture_packets(output: OutputContainer, frames: Iterator[Frame], like: Video) -> Iterator[av.Packet]:
+def _picture_packets(
+    output: OutputContainer, frames: Iterator[Frame], rate: Fraction, tick: Fraction
+) -> Iterator[av.Packet]:
     first = next(frames)
-    stream = output.add_stream("libx264", like.rate, _X264)
+    stream = output.add_stream("libx264", rate, _X264)
     stream.height, stream.width = first.picture.shape[:2]
     stream.pix_fmt = "yuv420p"
     codec = stream.codec_context
-    stream.time_base = codec.time_base = like.time_base
+    stream.time_base = codec.time_base = tick
     # Tagged, so that no player has to guess the matrix from the picture's size. 6 is SMPTE 170M, which is BT.601.
     codec.colorspace, codec.color_range = 6, ColorRange.MPEG
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.IEC61966_2_1
@@ -86,8 +102,8 @@ def _picture_packets(output: OutputContainer, frames: Iterator[Frame], like: Vid
             interpolation=EXACT_COLOURS,
             threads=1,
         )
-        yuv.pts, yuv.time_base = round(frame.time / like.time_base), like.time_base
-        durations[yuv.pts] = max(1, round(frame.duration / like.time_base))
+        yuv.pts, yuv.time_base = round(frame.time / tick), tick
+        durations[yuv.pts] = max(1, round(frame.duration / tick))
         yield from encoded(yuv)
     yield from encoded(None)
 

@@ -1,7 +1,6 @@
 """Footage as the user gives it: videos, photos and folders of either, each followed for its face."""
 
 import logging
-import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -15,8 +14,8 @@ from reenact.errors import ReenactError, UnusableFootage
 from reenact.face.tracker import Tracker
 from reenact.files import SAVE_EVERY, replacing
 from reenact.media import pictures, reader
+from reenact.media.folders import media_files
 from reenact.progress import Progress
-from reenact.training.report import PREVIEW_SUFFIX
 
 _MOST_PER_SECOND = 31  # faster video adds work and nothing to learn
 # One row for each frame with a face: the file's number, the time, the frame's width and height, and the landmarks.
@@ -51,18 +50,7 @@ class Clip:
 
 def open_clips(paths: Sequence[Path]) -> list[Clip]:
     """The files, with each folder's photos and videos in its place. All are checked before any is tracked."""
-    files = [file for path in paths for file in (_media_in(path) if path.is_dir() else [path])]
-    return [Clip(file, None if pictures.is_picture(file) else reader.Video(file)) for file in files]
-
-
-def _media_in(folder: Path) -> list[Path]:
-    suffixes = pictures.READ_SUFFIXES | reader.SUFFIXES
-    found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.is_file()]
-    found = [p for p in found if not p.name.startswith(".") and not p.name.endswith(PREVIEW_SUFFIX)]
-    if not found:
-        raise ReenactError(f"{folder}: the folder holds no photos or videos. Give one that does.")
-    # frame2 comes before frame10, so that held-out stretches are stretches.
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
+    return [Clip(file, None if pictures.is_picture(file) else reader.Video(file)) for file in media_files(paths)]
 
 
 def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progress: Progress) -> Array:

@@ -8,13 +8,13 @@ from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_output
 from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, Footage
-from reenact.media.pictures import is_marked_picture, write_picture
+from reenact.media.pictures import PREVIEW_SUFFIX, is_marked_picture, write_picture
 from reenact.progress import Progress, silent
 from reenact.settings import PRESETS, FeaturesName, FootageSettings, PresetName, Size, TrainSettings, checked
 from reenact.target import Target, TargetInfo
 from reenact.training.coverage import lacking
 from reenact.training.learning import learn, new_trainer
-from reenact.training.report import PREVIEW_SUFFIX, held_out_scores, preview_sheet
+from reenact.training.report import held_out_scores, preview_sheet
 from reenact.training.workspace import fingerprint, workspace
 
 

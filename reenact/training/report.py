@@ -12,7 +12,6 @@ from reenact.media.label import labelled
 from reenact.progress import Progress
 from reenact.target import Scores
 
-PREVIEW_SUFFIX = ".preview.png"
 _SCORED_FRAMES = 60
 _COLUMNS = 6
 

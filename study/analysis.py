@@ -1,0 +1,149 @@
+"""From ratings to everything that a report shows."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from study import statistics
+from study.plan import SCORES
+from study.ratings import KEYS, UNFINISHED, Ratings
+
+MOST_PAIRED = 100  # methods; beyond this the pairs run to many thousands
+Keep = Literal["finished", "unfinished", "everyone"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method in Table I."""
+
+    method: str
+    sat_out: bool
+    n: int = 0
+    participants: int = 0
+    shares: list[float] | None = None
+    weighted_average: float | None = None  # over all ratings, as in the paper
+    participant_mean: float | None = None  # the mean of each participant's mean, and the interval's centre
+    ci_low: float | None = None
+    ci_high: float | None = None
+
+    def shares_or_blanks(self) -> list[float | None]:
+        return [self.shares[i] if self.shares else None for i in range(len(SCORES))]
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    participants: int
+    difference: float
+    p: float
+    p_holm: float
+    rank_biserial: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    table: list[Row]
+    friedman: statistics.Friedman | None
+    pairs: list[Pair]
+    krippendorff_alpha: float | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    scale: list[str]
+    findings: list[Finding]
+    counts: dict[str, int]
+    demographics: dict[str, dict[str, int]]  # of those included
+    excluded: dict[str, str]  # the reason for each participant who is left out
+    kept_anyway: dict[str, str]  # the same for those whom the plan would leave out
+    flagged: dict[str, float | None]  # the correlation with the mean scores; None for one score throughout
+    flag_limit: float | None
+    repeated: int  # ratings of something that the same participant had rated already
+
+
+def analyse(ratings: Ratings, keep: Keep = "finished") -> Analysis:
+    """`keep` may widen the plan's choice to unfinished participants who broke no rule, or to everyone."""
+    reasons = ratings.people.exclusion.astype(str)
+    kept = reasons.isin(["", UNFINISHED] if keep == "unfinished" else [""]) | (keep == "everyone")
+    rows = ratings.rows[ratings.rows.participant.isin(reasons.index[kept])]
+    unfinished = int(reasons.str.startswith(UNFINISHED).sum())
+    counts = {
+        "planned": ratings.planned,
+        "started": len(reasons),
+        "finished": len(reasons) - unfinished,
+        "unfinished": unfinished,
+        "withdrawn": ratings.withdrawn,
+        "excluded": int((~kept).sum()),
+        "included": int(kept.sum()),
+        "ratings": len(rows),
+    }
+    answers = ratings.people[kept].drop(columns="exclusion").fillna("").replace("", "not given")
+    return Analysis(
+        ratings.scale,
+        [_finding(question, rows[rows.question == question], ratings) for question in ratings.questions],
+        {name: count for name, count in counts.items() if count is not None},
+        {name: answers[name].value_counts().sort_index().to_dict() for name in answers},
+        reasons[~kept].to_dict(),
+        reasons[kept & (reasons != "")].to_dict(),
+        *_flagged(rows),
+        int(rows.duplicated(KEYS).sum()),
+    )
+
+
+def _finding(question: str, rows: pd.DataFrame, ratings: Ratings) -> Finding:
+    by_method = dict(list(rows.groupby("method")))
+    table = [
+        _row(method, by_method[method]) if method in by_method else Row(method, (question, method) in ratings.sat_out)
+        for method in ratings.methods
+    ]
+    if rows.empty:
+        return Finding(question, table, None, [], None)
+    means = rows.groupby(["participant", "method"]).score.mean().unstack()[[row.method for row in table if row.n]]
+    counts = rows.drop_duplicates(KEYS).groupby(["stimulus", "method", "score"]).size().unstack(fill_value=0)
+    overall, alpha = statistics.friedman(means.dropna().to_numpy()), statistics.ordinal_alpha(counts.to_numpy())
+    return Finding(question, table, overall, _pairs(means), alpha)
+
+
+def _row(method: str, rows: pd.DataFrame) -> Row:
+    means = rows.groupby("participant").score.mean().to_numpy()
+    shares = [float((rows.score == score).mean()) for score in SCORES]
+    low, high = statistics.t_interval(means) or (None, None)
+    return Row(method, False, len(rows), len(means), shares, float(rows.score.mean()), float(means.mean()), low, high)
+
+
+def _pairs(means: pd.DataFrame) -> list[Pair]:
+    """Each pair of methods, on the participants who rated both."""
+    columns = {name: means[name].to_numpy() for name in means} if means.shape[1] <= MOST_PAIRED else {}
+    paired = {(a, b): (gaps := columns[a] - columns[b])[~np.isnan(gaps)] for a, b in combinations(columns, 2)}
+    if not (tests := {names: statistics.wilcoxon(gaps) for names, gaps in paired.items() if len(gaps) > 1}):
+        return []
+    adjusted = multipletests([p for p, _ in tests.values()], method="holm")[1]
+    return [
+        Pair(*names, len(paired[names]), float(paired[names].mean()), p, float(holm), effect)
+        for (names, (p, effect)), holm in zip(tests.items(), adjusted, strict=True)
+    ]
+
+
+def _flagged(rows: pd.DataFrame) -> tuple[dict[str, float | None], float | None]:
+    """The raters whose scores do not follow everyone's mean score for each thing rated."""
+    both = pd.DataFrame(
+        {"own": rows.score, "all": rows.groupby(["question", "stimulus", "method"]).score.transform("mean")}
+    )
+    both = both.astype(float) - both.groupby(rows.participant).transform("mean")
+    sums = (
+        both.assign(product=both.own * both["all"], own=both.own**2, all=both["all"] ** 2, n=1)
+        .groupby(rows.participant)
+        .sum()
+    )
+    sums = sums[(sums.n >= 3) & (sums["all"] > 1e-9)]
+    varied = sums[sums.own > 1e-9]
+    correlations = varied["product"] / np.sqrt(varied.own * varied["all"])
+    limit = statistics.agreement_limit(correlations.to_numpy())
+    low = {} if limit is None else correlations[correlations <= limit].to_dict()
+    return low | dict.fromkeys(sums.index.difference(varied.index)), limit

@@ -1,0 +1,133 @@
+"""A study's plan: what `study.toml` holds."""
+
+import json
+import tomllib
+from pathlib import Path
+from string import Template
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from reenact.errors import ReenactError
+
+PLAN_FILE = "study.toml"
+SCALE = ["Very unlike", "Unlike", "A little like", "Like", "Very like"]
+SCORES = range(1, len(SCALE) + 1)
+# These may change once ratings exist. Each participant's row keeps the consent text that they saw.
+_FREE = {"title", "consent", "participants", "dropout_minutes", "completion"}
+_COMFORTABLE = 60  # trials for one person
+
+Text = Annotated[str, StringConstraints(pattern=r"\S", max_length=20_000)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Question(_Table):
+    name: Text
+    text: Text
+    reference: Literal["source", "target"]
+    skip: list[str] = []
+
+
+class Exclusions(_Table):
+    failed_checks: int = Field(1, ge=0, le=2)
+    one_score_throughout: bool = False
+
+
+class Completion(_Table):
+    code: str = Field("", max_length=100)
+    return_url: str = Field("", pattern=r"^(https?://\S+)?$")
+
+
+class Plan(_Table):
+    title: Text
+    consent: Text
+    instructions: Text
+    participants: int = Field(ge=1, le=100_000)
+    trials: int = Field(ge=1)
+    seed: int
+    dropout_minutes: float = Field(30, gt=0, le=10**6)
+    methods: list[Text] = Field(min_length=1)
+    clips: list[Text] = Field(min_length=1)
+    scale: list[Text] = Field(min_length=len(SCALE), max_length=len(SCALE))
+    questions: list[Question] = Field(min_length=1)
+    exclude: Exclusions = Exclusions()
+    completion: Completion = Completion()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for kind, names in (("methods", self.methods), ("clips", self.clips), ("questions", self.question_names)):
+            if len(set(names)) < len(names):
+                raise ValueError(f"two {kind} have one name")
+        for question in self.questions:
+            if unknown := sorted(set(question.skip) - set(self.methods)):
+                raise ValueError(f"{question.name!r} skips {unknown[0]!r}, which is not among the methods")
+            if set(question.skip) == set(self.methods):
+                raise ValueError(f"every method skips {question.name!r}")
+        if self.trials > self.cells:
+            raise ValueError(f"trials is {self.trials}, but there are only {self.cells} things to rate")
+        return self
+
+    @property
+    def question_names(self) -> list[str]:
+        return [question.name for question in self.questions]
+
+    @property
+    def conditions(self) -> list[tuple[str, str]]:
+        """Each question's name with each method that it is asked of."""
+        return [(q.name, method) for q in self.questions for method in self.methods if method not in q.skip]
+
+    @property
+    def cells(self) -> int:
+        return len(self.conditions) * len(self.clips)
+
+    def question(self, name: str) -> Question:
+        return self.questions[self.question_names.index(name)]
+
+    def meaning(self) -> dict[str, Any]:
+        """Everything that a stored rating's meaning rests on."""
+        return self.model_dump(exclude=_FREE)
+
+    def summary(self) -> str:
+        each, spare = divmod(self.participants * self.trials, self.cells)
+        said = f"{self.participants} participants rate {self.trials} trials each, so that each clip of each method is"
+        if not spare:
+            return f"{said} rated {each} times for each question."
+        return (
+            f"{said} rated {each} or {each + 1} times. For equal counts, make their product a multiple of {self.cells}."
+        )
+
+
+def parse_plan(text: str, where: object) -> Plan:
+    try:
+        return Plan.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise ReenactError(f"{where}: this is not valid TOML ({error}). Mend that line.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        cause = first["msg"].removeprefix("Value error, ")
+        raise ReenactError(f"{where}: {field + ': ' if field else ''}{cause}. Mend the plan.") from None
+
+
+def load_plan(folder: Path) -> Plan:
+    if not (path := folder / PLAN_FILE).is_file():
+        raise ReenactError(f"{folder}: this holds no {PLAN_FILE}. Make a study with `reenact-study init`.")
+    try:
+        return parse_plan(path.read_text("utf-8-sig"), path)
+    except UnicodeDecodeError:
+        raise ReenactError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def plan_text(methods: list[str], clips: list[str], participants: int, trials: int | None, seed: int) -> str:
+    """The commented plan with the paper's defaults."""
+    if trials is None:
+        # The most clips that are not a chore, and that come out even if any number of them does.
+        options = range(1, max(1, min(len(clips), _COMFORTABLE // (2 * len(methods)))) + 1)
+        trials = 2 * len(methods) * max(options, key=lambda count: (participants * count % len(clips) == 0, count))
+    values = {"methods": methods, "clips": clips, "scale": SCALE}
+    lists = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+    template = Template((Path(__file__).parent / "static" / PLAN_FILE).read_text("utf-8"))
+    return template.substitute(lists, participants=participants, trials=trials, seed=seed)

@@ -1,0 +1,107 @@
+"""An analysis as titled tables of plain text, which every format for people then sets in its own way."""
+
+from dataclasses import dataclass, field
+
+from study.analysis import MOST_PAIRED, Analysis, Finding, Row
+from study.plan import SCORES
+
+_NONE = "-"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    header: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    names: int = 1  # the columns at the left that hold names; the rest hold figures
+
+
+def _number(value: float | None, digits: int = 2) -> str:
+    return _NONE if value is None else f"{value:z.{digits}f}"
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _moved(row: Row) -> bool:
+    return _number(row.participant_mean) != _number(row.weighted_average)
+
+
+def _table(analysis: Analysis) -> Section:
+    rows = [(finding.question, row) for finding in analysis.findings for row in finding.table]
+    centres = any(_moved(row) for _, row in rows)
+    header = [
+        "Question",
+        "Method",
+        "n",
+        *map(str, SCORES),
+        "Weighted average",
+        *["Participant mean"] * centres,
+        "95 % interval",
+    ]
+    lines = []
+    for question, row in rows:
+        figures = [*row.shares_or_blanks(), row.weighted_average, *[row.participant_mean] * centres]
+        interval = _NONE if row.ci_low is None else f"{_number(row.ci_low)} to {_number(row.ci_high)}"
+        cells = [str(row.n), *map(_number, figures), interval]
+        lines.append([question, row.method, *(["x"] * len(cells) if row.sat_out else cells)])
+    notes = [
+        "Shares of each score: "
+        + ", ".join(f"{score} {label}" for score, label in zip(SCORES, analysis.scale, strict=True))
+        + ".",
+        "The weighted average is over all included ratings. The interval is Student's t over each participant's mean.",
+    ]
+    notes += ["The data are unbalanced, so the interval's centre is the participant mean."] * centres
+    notes += ["x: the method sat this question out."] * any(row.sat_out for _, row in rows)
+    notes += [f"{analysis.repeated} ratings repeat an earlier one by the same participant, and are counted."] * bool(
+        analysis.repeated
+    )
+    if not analysis.counts["ratings"]:
+        notes = ["There are no ratings to include yet."]
+    return Section("Scores (Table I)", header, lines, notes, 2)
+
+
+def _tests(finding: Finding) -> Section:
+    notes = ["Friedman's test needs two methods, and two participants who rated every method."]
+    if test := finding.friedman:
+        p = _p(test.p) if test.p < 0.001 else f"= {_p(test.p)}"
+        notes = [
+            f"Friedman: chi-squared({test.degrees_of_freedom}) = {test.statistic:.2f}, p {p}, "
+            f"Kendall's W = {test.kendalls_w:.3f}, on {test.participants} participants."
+        ]
+    if finding.pairs:
+        differ = sum(pair.p_holm < 0.05 for pair in finding.pairs)
+        notes.append(f"Paired Wilcoxon with Holm's correction: {differ} of {len(finding.pairs)} pairs differ at 0.05.")
+    elif sum(row.n > 0 for row in finding.table) > MOST_PAIRED:
+        notes.append(f"Pairs are not tested for more than {MOST_PAIRED} methods.")
+    if (alpha := finding.krippendorff_alpha) is None:
+        notes.append("Krippendorff's alpha needs clips with two ratings, and scores that vary.")
+    else:
+        notes.append(f"Agreement: ordinal Krippendorff alpha = {alpha:.3f}.")
+    rows = [
+        [p.first, p.second, str(p.participants), _number(p.difference), _p(p.p), _p(p.p_holm), _number(p.rank_biserial)]
+        for p in finding.pairs
+    ]
+    header = ["First", "Second", "n", "Difference", "p", "Holm p", "Rank-biserial r"]
+    return Section(f"Tests: {finding.question}", header, rows, notes, 2)
+
+
+def _people(analysis: Analysis) -> Section:
+    counts = {name: count for name, count in analysis.counts.items() if name != "ratings"}
+    notes = [", ".join(f"{count} {name}" for name, count in counts.items()) + "."]
+    for name, answers in analysis.demographics.items():
+        if answers:
+            notes.append(f"{name.capitalize()}: " + ", ".join(f"{text} ({n})" for text, n in answers.items()) + ".")
+    rows = [[name, "left out", reason] for name, reason in analysis.excluded.items()]
+    rows += [[name, "kept against the plan", reason] for name, reason in analysis.kept_anyway.items()]
+    for name, r in analysis.flagged.items():
+        why = f"r = {_number(r)} with the mean scores, at most {_number(analysis.flag_limit)}"
+        rows.append([name, "flagged and kept", "one score throughout" if r is None else why])
+    return Section("Participants", ["Participant", "Status", "Reason"], rows, notes, 3)
+
+
+def sections(analysis: Analysis) -> list[Section]:
+    tests = [_tests(finding) for finding in analysis.findings if any(row.n for row in finding.table)]
+    return [_table(analysis), *tests, _people(analysis)]

@@ -1,0 +1,102 @@
+"""From folders of clips to a study."""
+
+import shutil
+import subprocess
+
+import av
+import cv2
+import numpy as np
+import pytest
+from clips import read_clip
+from serving import SCRIPTS
+from studies import METHODS, edit
+
+from reenact import ReenactError, Reenactor
+from reenact.media.label import bannered, labelled
+from reenact.media.pictures import fitted, read_picture
+from study.creating import create_study
+from study.plan import load_plan
+from study.stimuli import checked_media, media_path
+
+
+def test_every_clip_has_one_form_and_keeps_its_content(folder, performance):
+    forms, index = set(), checked_media(folder, load_plan(folder))
+    assert sorted(index) == sorted([*METHODS, "source", "target"])
+    for name, clips in index.items():
+        path = media_path(folder, clips["two"])
+        with av.open(str(path)) as container:
+            (stream,) = container.streams
+            tags = str(container.metadata), str(stream.metadata)
+            forms.add(
+                (stream.codec_context.name, stream.width, stream.height, stream.average_rate, stream.frames, tags)
+            )
+        assert not any(method.encode() in path.read_bytes() for method in METHODS)
+        shown = read_clip(path)[0][6]
+        scores = [cv2.PSNR(shown, bannered(fitted(picture, 128))) for picture in performance[1]]
+        assert np.argmax(scores) == (0 if name == "target" else 26) and max(scores) > 26
+    assert [form[:5] for form in forms] == [("h264", 128, 128, 25, 9)]  # the shortest version's length
+
+
+@pytest.mark.parametrize(("side", "size"), [(256, 128), (256, 384), (512, 384), (256, 1080)])
+def test_the_banner_hides_our_own_tag(side, size):
+    picture = np.full((side, side, 3), 200, np.uint8)
+    np.testing.assert_array_equal(bannered(fitted(labelled(picture), size)), bannered(fitted(picture, size)))
+
+
+def test_all_missing_and_unreadable_clips_are_named_and_nothing_is_written(stimuli, tmp_path):
+    copy = shutil.copytree(stimuli, tmp_path / "in")
+    (copy / "Xours/one.webm").unlink()
+    (copy / "source/two.mp4").write_bytes(b"half a file")
+    (copy / "ZetaGAN/two.avi").unlink()
+    shutil.copy(copy / "Target/him.jpg", copy / "ZetaGAN/two.jpg")
+    with pytest.raises(ReenactError, match=r"Xours/one\.\* is missing.*two\.mp4: the file is damaged.*two is a photo"):
+        create_study(tmp_path / "study", copy)
+    assert list(tmp_path.iterdir()) == [copy]
+
+
+def test_a_study_is_never_overwritten_and_an_altered_clip_is_named(folder, stimuli):
+    with pytest.raises(ReenactError, match="exists already"):
+        create_study(folder, stimuli)
+    media_path(folder, checked_media(folder, load_plan(folder))["Xours"]["one"]).write_bytes(b"other")
+    with pytest.raises(ReenactError, match="missing or altered: Xours/one"):
+        checked_media(folder, load_plan(folder))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("trials = 6", "trials = 13", "only 12 things"),
+        ("trials = 6", "trials = 6\ntrails = 6", "trails: Extra inputs"),
+        ("trials = 6", "trials = ", "not valid TOML .*line"),
+        ("skip = []", 'skip = ["ours"]', "skips 'ours'"),
+        ('return_url = ""', 'return_url = "javascript:alert(1)"', "completion.return_url"),
+    ],
+)
+def test_a_mistake_in_the_plan_is_named(folder, old, new, complaint):
+    edit(folder, old, new)
+    with pytest.raises(ReenactError, match=complaint):
+        load_plan(folder)
+
+
+def test_a_plan_saved_by_notepad(folder):
+    before, path = load_plan(folder), folder / "study.toml"
+    path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
+    assert load_plan(folder) == before
+
+
+def test_compare_then_init_gives_the_ablation_study(clip, photo, tmp_path):
+    for words in (
+        ["reenact", "compare", clip, photo, "--out", "clips", "--target", "blend", "--reference", photo],
+        ["reenact-study", "init", "study", "--stimuli", "clips"],
+    ):
+        subprocess.run([SCRIPTS / words[0], *words[1:]], cwd=tmp_path, check=True)
+    for converter in ("none", "paper", "relative"):
+        expected = Reenactor("blend", converter=converter).photo(photo)
+        np.testing.assert_array_equal(read_picture(tmp_path / "clips" / converter / "face.png"), expected)
+    plan = load_plan(tmp_path / "study")
+    assert (plan.methods, plan.clips) == (["none", "paper", "relative"], ["face", "talking"])
+    assert (plan.participants, plan.trials, plan.scale[2]) == (36, 12, "A little like")
+    assert [(q.name, q.reference) for q in plan.questions] == [
+        ("expression and posture", "source"),
+        ("identity", "target"),
+    ]

@@ -1,0 +1,158 @@
+"""A running study, on SQLite and on a real PostgreSQL server."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from studies import edit, new_token, take_part
+
+from reenact import ReenactError
+from study import schema
+from study.ratings import export, read_study
+from study.running import Answer, Caller, Joining, Wanted, opened_study
+
+
+@pytest.fixture(scope="module")
+def postgresql():
+    """A server of its own, from Debian's package, reached through a socket in a temporary folder."""
+    if not (programs := max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)):
+        pytest.skip("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory() as home:
+        user = "postgres" if os.getuid() == 0 else None  # it refuses to run as root
+        if user:
+            shutil.chown(home, user)
+
+        def run(program, *words):
+            subprocess.run([programs / program, "-D", f"{home}/data", *words], user=user, cwd=home, check=True)
+
+        run("initdb", "-U", "study", "-A", "trust", "-E", "UTF8", "--no-sync")
+        run("pg_ctl", "-w", "-l", f"{home}/log", "-o", f"-k {home} -c listen_addresses=", "start")
+        yield f"postgres://study:secret@/postgres?host={home}"
+        run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, folder):
+    if request.param == "sqlite":
+        return None
+    url = request.getfixturevalue("postgresql")
+    with schema.opened_database(schema.database_url(folder, url)) as engine:
+        schema.metadata.drop_all(engine)
+    return url
+
+
+def execute(folder, database, statement):
+    with schema.opened_database(schema.database_url(folder, database)) as engine, engine.begin() as connection:
+        result = connection.execute(statement)
+        return result.all() if result.returns_rows else None
+
+
+def test_a_restart_resumes_and_a_repeated_answer_is_stored_once(folder, database):
+    with opened_study(folder, database) as study:
+        token = take_part(study, 0, stop=3, prolific_pid="abc")["token"]
+    with opened_study(folder, database) as study, ThreadPoolExecutor(8) as pool:
+        assert study.state(Caller(token=token))["position"] == study.state(Caller(prolific_pid="abc"))["position"] == 3
+        assert study.join(Joining(token=new_token(), consent=True, prolific_pid="abc"))["token"] == token
+        assert study.state(Caller(token=token, prolific_pid="another"))["page"] == "consent"
+        replies = list(pool.map(study.rate, [Answer(token=token, position=3, score=4, response_ms=812)] * 8))
+        assert sum(reply["stored"] for reply in replies) == 1 and {reply["position"] for reply in replies} == {4}
+        for position in (1, 6):
+            assert not study.rate(Answer(token=token, position=position, score=1, response_ms=1))["stored"]
+        assert study.clip(Wanted(token=token, position=5, side="left")) and not study.clip(
+            Wanted(token=token, position=6, side="left")
+        )
+    rows = execute(folder, database, sa.select(schema.ratings).order_by("position"))
+    assert [row.position for row in rows] == [0, 1, 2, 3] and (rows[3].score, rows[3].response_ms) == (4, 812)
+
+
+def test_slots_are_given_once_and_a_dropouts_again(folder, database):
+    with opened_study(folder, database) as study, ThreadPoolExecutor(8) as pool:
+        take_part(study, 0)
+        states = list(pool.map(study.join, [Joining(token=new_token(), consent=True) for _ in range(8)]))
+        assert sorted(state["page"] for state in states) == ["full"] * 3 + ["trial"] * 5
+        assert study.state(Caller())["page"] == "full"
+        people = schema.participants
+        execute(folder, database, people.update().where(people.c.slot.in_([0, 4])).values(seen_at=datetime(2020, 1, 1)))
+        assert take_part(study, 4)["page"] == "done" and study.state(Caller())["page"] == "full"
+    assert sorted(slot for (slot,) in execute(folder, database, sa.select(people.c.slot))) == [0, 1, 2, 3, 4, 4, 5]
+
+
+def test_withdrawing_deletes_everything_and_frees_the_slot(folder, database):
+    with opened_study(folder, database) as study:
+        token = take_part(study, 0, prolific_pid="findable0id")["token"]
+        study.withdraw(Caller(token=token))
+        assert not any(b"findable0id" in path.read_bytes() for path in folder.glob("study.sqlite*"))
+        assert execute(folder, database, sa.select(schema.ratings)) == []
+        take_part(study, 0)
+    ratings = read_study(folder, database)
+    assert (ratings.withdrawn, list(ratings.people.index), len(ratings.rows)) == (1, ["p002"], 6)
+
+
+@pytest.mark.parametrize("change", [{"score": 6}, {"score": 0}, {"kind": "x"}, {"participant": 9}, {"position": 0}])
+def test_the_schema_refuses_bad_rows(folder, database, change):
+    with opened_study(folder, database) as study:
+        take_part(study, 0, stop=2)
+    with pytest.raises(ReenactError, match=r"(?i)constraint"):
+        execute(folder, database, schema.ratings.update().where(schema.ratings.c.position == 1).values(change))
+
+
+def test_a_newer_schema_is_refused(folder, database):
+    with opened_study(folder, database):
+        execute(folder, database, schema.study.update().values(schema_version=2))
+    with pytest.raises(ReenactError, match="newer release"):
+        read_study(folder, database)
+    if database:
+        with sa.create_engine(schema.database_url(folder, database), poolclass=sa.NullPool).begin() as connection:
+            schema.metadata.drop_all(connection)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        ('"Very like"', '"Identical"', "scale"),
+        ("seed = 3", "seed = 4", "seed"),
+        ("skip = []", 'skip = ["Xours"]', "questions"),
+        ("failed_checks = 1", "failed_checks = 2", "exclude"),
+    ],
+)
+def test_meaning_is_fixed_by_the_first_rating(folder, old, new, name):
+    with opened_study(folder) as study:
+        take_part(study, 0, stop=0)
+    edit(folder, old, new)
+    with opened_study(folder) as study:
+        take_part(study, 1, stop=1)
+    edit(folder, "participants = 6", "participants = 9")
+    with opened_study(folder) as study:
+        assert study.plan.participants == 9
+    edit(folder, new, old)
+    for use in (read_study, lambda folder: opened_study(folder).__enter__()):
+        with pytest.raises(ReenactError, match=f"`{name}` has changed"):
+            use(folder)
+    assert len(export(folder).splitlines()) == 2
+
+
+def test_prolifics_code_and_link_come_with_the_last_rating(folder):
+    edit(folder, 'code = ""', 'code = "C1&2"')
+    with opened_study(folder) as study:
+        last = take_part(study, 0, prolific_pid="abc")
+        assert (last["code"], last["link"]) == ("C1&2", "https://app.prolific.com/submissions/complete?cc=C1%262")
+        assert take_part(study, 1)["link"] is None
+
+
+def test_a_space_needs_an_outside_database(folder, postgresql, monkeypatch):
+    monkeypatch.setenv("SPACE_ID", "me/study")
+    for database in (None, "sqlite:///elsewhere.db"):
+        with pytest.raises(ReenactError, match="disk is wiped"), opened_study(folder, database):
+            pass
+    with schema.opened_database(schema.database_url(folder, postgresql)) as engine:
+        schema.metadata.drop_all(engine)
+    with opened_study(folder, postgresql) as study:
+        take_part(study, 0)
+    with pytest.raises(ReenactError, match=r"its ratings are in postgresql://study@/postgres\. Give"):
+        read_study(folder)
