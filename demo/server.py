@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import cv2
 import gradio as gr
 from fastapi import FastAPI, HTTPException, Request, WebSocket
 from gradio.route_utils import upload_fn
@@ -44,6 +45,7 @@ def serve(
     user, _, password = (auth or "").partition(":")
     if auth is not None and not (user and password):
         raise ReenactError("--auth needs a user and a password. Write it as USER:PASSWORD.")
+    cv2.setNumThreads(1)  # frames have threads of their own, and OpenCV's would spin on the browser's core
     with temporary_storage() as storage, opened_study(study, database) if study else nullcontext() as running:
         os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # Gradio then leaves files where they are put
         catalog = Catalog(targets, storage, device)

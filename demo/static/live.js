@@ -1,9 +1,11 @@
 // The Live tab. live_socket.py describes the messages.
-const LONG_SIDE = 480; // pixels sent; the tracker gains nothing from more
+const LONG_SIDE = 448; // pixels sent; a face at a webcam is then about as large as the target's
 const IN_FLIGHT = 2; // one being drawn while the next travels; any further frame is dropped
 const camera = part("camera"), result = part("result"), mirror = part("mirror");
 const outgoing = document.createElement("canvas");
 let session = null, recorder = null, popOut = null, noticeUntil = 0;
+
+const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 
 function show() {
   part("start").hidden = Boolean(session);
@@ -23,22 +25,46 @@ async function start() {
   const stream = await openCamera(640, 480);
   if (!stream) return;
   const socket = new WebSocket(`${window.gradio_config.root.replace(/^http/, "ws").replace(/\/$/, "")}/live/socket`);
-  // A hidden page gets no frame callbacks and few timers, yet the pop-out must go on. A worker's timer keeps its pace.
-  const clock = new Worker(URL.createObjectURL(new Blob(["setInterval(() => postMessage(0), 33)"])));
-  const now = (session = { stream, socket, clock, sent: [], shown: [], settings: null, newest: 0, seenAt: Infinity });
+  const now = (session = { stream, socket, sent: [], shown: [], settings: null, newest: 0, seenAt: Infinity });
   socket.binaryType = "arraybuffer";
   socket.onmessage = ({ data }) => receive(now, data);
   socket.onclose = ({ reason }) => session === now && stop(reason || "The connection to the server was lost.");
   stream.getVideoTracks()[0].onended = () => stop("The camera was disconnected.");
-  clock.onmessage = () => document.hidden && send(now, performance.now());
   camera.srcObject = stream;
-  camera.requestVideoFrameCallback(function next(time, frame) {
-    if (session !== now) return;
-    camera.requestVideoFrameCallback(next);
-    send(now, frame.captureTime ?? time);
-  });
+  (window.MediaStreamTrackProcessor ? sendAsCaptured : sendAsPainted)(now);
   show();
   await camera.play().catch(() => {}); // it is interrupted if the server refuses at once
+}
+
+/** Chromium hands over each frame at once, without waiting for a repaint, and while the page is hidden too. */
+async function sendAsCaptured(now) {
+  const frames = new MediaStreamTrackProcessor({ track: now.stream.getVideoTracks()[0] }).readable.getReader();
+  // A frame's timestamp is on the camera's clock. The preview tells when a frame was captured on the page's, and that
+  // is the first frame to have arrived since. The median of a few such pairs survives one that is late or lost.
+  const arrivals = [], offsets = [];
+  const compareClocks = (_, { captureTime }) => {
+    const same = arrivals.find(([time]) => time >= captureTime);
+    if (same && offsets.push(captureTime - same[1]) > 15) offsets.shift();
+  };
+  for (let count = 0, read; !(read = await frames.read()).done; count++) {
+    const frame = read.value, stamp = frame.timestamp / 1000;
+    if (arrivals.push([performance.now(), stamp]) > 8) arrivals.shift();
+    if (count % 10 === 0 && !document.hidden) camera.requestVideoFrameCallback(compareClocks);
+    send(now, offsets.length ? stamp + median(offsets) : performance.now(), frame, frame.displayWidth, frame.displayHeight);
+    frame.close();
+  }
+}
+
+function sendAsPainted(now) {
+  const sendShown = (captured) => send(now, captured, camera, camera.videoWidth, camera.videoHeight);
+  // A hidden page is not painted and gets few timers, yet the pop-out must go on. A worker's timer keeps its pace.
+  now.clock = new Worker(URL.createObjectURL(new Blob(["setInterval(() => postMessage(0), 33)"])));
+  now.clock.onmessage = () => document.hidden && sendShown(performance.now());
+  camera.requestVideoFrameCallback(function next(time, shown) {
+    if (session !== now) return;
+    camera.requestVideoFrameCallback(next);
+    sendShown(shown.captureTime ?? time);
+  });
 }
 
 function stop(reason = "") {
@@ -48,7 +74,7 @@ function stop(reason = "") {
   recorder?.stop();
   popOut?.close();
   socket.close();
-  clock.terminate();
+  clock?.terminate();
   stream.getTracks().forEach((track) => track.stop());
   camera.srcObject = null;
   result.getContext("2d").clearRect(0, 0, result.width, result.height);
@@ -57,17 +83,17 @@ function stop(reason = "") {
   show();
 }
 
-function send(now, captured) {
-  if (now.socket.readyState !== WebSocket.OPEN || now.sent.length >= IN_FLIGHT || !camera.videoWidth) return;
+function send(now, captured, frame, ...sides) {
+  if (now.socket.readyState !== WebSocket.OPEN || now.sent.length >= IN_FLIGHT || !sides[0]) return;
   const settings = JSON.stringify(window.liveSettings ?? {});
   if (settings !== now.settings) now.socket.send((now.settings = settings));
-  const scale = Math.min(1, LONG_SIDE / Math.max(camera.videoWidth, camera.videoHeight));
-  const [width, height] = [camera.videoWidth, camera.videoHeight].map((side) => Math.round(side * scale));
+  const scale = Math.min(1, LONG_SIDE / Math.max(...sides));
+  const [width, height] = sides.map((side) => Math.round(side * scale));
   if (outgoing.width !== width || outgoing.height !== height) Object.assign(outgoing, { width, height });
   // The source is mirrored, not the result, so that the label reads the right way.
   const context = outgoing.getContext("2d", { alpha: false, willReadFrequently: true });
   context.setTransform(mirror.checked ? -1 : 1, 0, 0, 1, mirror.checked ? width : 0, 0);
-  context.drawImage(camera, 0, 0, width, height);
+  context.drawImage(frame, 0, 0, width, height);
   // Not toBlob, which waits for the page to be idle.
   const jpeg = atob(outgoing.toDataURL("image/jpeg", 0.85).split(",")[1]);
   const message = new Uint8Array(8 + jpeg.length);
@@ -101,7 +127,7 @@ function report(now, captured, faceSeen) {
   now.shown.push([time, time - captured]);
   const seconds = (time - now.shown[0][0]) / 1000;
   if (seconds < 1) return;
-  const latency = now.shown.map((frame) => frame[1]).sort((a, b) => a - b)[now.shown.length >> 1];
+  const latency = median(now.shown.map((frame) => frame[1]));
   part("speed").textContent = `${Math.round((now.shown.length - 1) / seconds)} frames a second, ${Math.round(latency)} ms`;
   now.shown = now.shown.slice(-1);
 }
