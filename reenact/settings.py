@@ -52,7 +52,7 @@ PRESETS: dict[PresetName, Preset] = {
     ),
     "fast": Preset(
         prior=True,
-        generator=(24, 48, 64, 96),
+        generator=(16, 32, 48, 64),
         discriminator=(16, 32, 48),
         features="resnet18",
         minutes=2,
