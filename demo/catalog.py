@@ -29,26 +29,35 @@ class Catalog:
     def get(self, request: Any, name: str | None) -> Target:
         if (name := name or self.default) in self.shared:
             return self.shared[name]
-        if not (path := self._own(request).get(name)):
+        if not (path := self.file(request, name)):
             raise ReenactError(f"There is no target {name!r:.60}. Choose from: {', '.join(self.names(request))}.")
-        path.touch()  # it is kept for as long as it is used
         return _loaded(path)
+
+    def file(self, request: Any, name: str | None) -> Path | None:
+        """That of a visitor's own target."""
+        return None if not name or name in self.shared else self._own(request).get(name)
+
+    def keep(self, request: Any, name: str | None) -> None:
+        """Start the time until a visitor's target is deleted again."""
+        if path := self.file(request, name):
+            path.touch()
 
     def reenactor(self, request: Any, target: str | None, **settings: Any) -> Reenactor:
         """Every result on the page comes from here, with the visible label on."""
+        self.keep(request, target)
         return Reenactor(self.get(request, target), label=True, device=self.device, **settings)
 
     def check_room(self, request: Any) -> None:
         if len(self._own(request)) >= _MOST_OWN:
             raise ReenactError(f"You have {_MOST_OWN} targets here, which is the limit. Delete your files.")
 
-    def add(self, request: Any, target: Target) -> tuple[str, Path]:
-        """Keep a target for this visitor alone. Returns its name, made unique, and its file."""
+    def add(self, request: Any, target: Target) -> str:
+        """Keep a target for this visitor alone. Returns its name, made unique."""
         self.check_room(request)
         name = _unused(target.name, self.names(request))
         path = self.storage.new_folder(request, "targets") / (re.sub(r"\W+", "-", name)[:40] + SUFFIX)
         Target(target.info.model_copy(update={"name": name}), target.tensors).save(path)
-        return name, path
+        return name
 
     def _own(self, request: Any) -> dict[str, Path]:
         return {read_info(path).name: path for path in sorted(self.storage.home(request).glob(f"targets/*/*{SUFFIX}"))}

@@ -68,7 +68,9 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
 
     # The figures fire `input` when the target changes while they are on show.
     changes = [tab.select, figures.input, photo.change, *(weight.change for weight in weights)]
-    gr.on(changes, draw, [photo, picker, *weights], figures, trigger_mode="always_last", **PRIVATE)
+    gr.on(changes, draw, [photo, picker, *weights], figures, trigger_mode="always_last", **PRIVATE).failure(
+        None, None, figures, js="() => ''"
+    )
 
 
 def _reduced(picture: Picture) -> Picture:

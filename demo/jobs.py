@@ -19,6 +19,11 @@ from reenact.progress import Progress
 
 MAX_MINUTES = 10
 _EVERY = 0.7  # seconds between updates; each costs the browser about as much as a frame does
+_ADVICE = {  # the command line's, and the page's in its place
+    "`reenact train`": "the New target tab",
+    "no such file. Give the path of a photo or a video.": "this has been deleted. Upload it again.",
+    "train with --minutes 0": "choose Quick",
+}
 
 Result = TypeVar("Result")
 
@@ -77,5 +82,6 @@ def explained(storage: Storage) -> Iterator[None]:
         yield
     except ReenactError as error:
         message = re.sub(re.escape(str(storage.root)) + r"([\\/][\w-]+)*[\\/]", "", str(error))
-        message = message.replace("`reenact train`", "the New target tab")
+        for advice, here in _ADVICE.items():
+            message = message.replace(advice, here)
         raise gr.Error(escape(message), print_exception=False) from None  # Gradio shows it as HTML

@@ -12,11 +12,14 @@ from reenact.media.reader import Video
 from reenact.media.writer import write_video
 
 _PUBLISH = "(target, converter, expression, pose) => { window.liveSettings = {target, converter, expression, pose} }"
+_SHOW_CLIP = "() => { setTimeout(() => document.getElementById('live-clip')?.scrollIntoView({block: 'nearest'}), 300) }"
 
 
 def live_tab(storage: Storage, picker: gr.HTML) -> None:
     stage = html(static("live.html"), static("camera.js", "live.js"), elem_id="live")
-    clip = gr.Video(label="Your clip", interactive=False, visible=False, height=280, elem_id="live-clip")
+    clip = gr.Video(
+        label="Your clip", interactive=False, visible=False, buttons=["download"], height=280, elem_id="live-clip"
+    )
     with gr.Row():
         settings: list[Any] = [picker, *motion_controls()]
     gr.on([control.change for control in settings], None, settings, js=_PUBLISH)
@@ -30,4 +33,4 @@ def live_tab(storage: Storage, picker: gr.HTML) -> None:
         recording.unlink()
         return gr.Video(out, visible=True)
 
-    stage.upload(finish_clip, None, clip, **PRIVATE)
+    stage.upload(finish_clip, None, clip, **PRIVATE).success(None, js=_SHOW_CLIP)

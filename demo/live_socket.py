@@ -11,6 +11,7 @@ import math
 import struct
 from contextlib import suppress
 from io import BytesIO
+from time import monotonic
 from typing import Literal
 
 import numpy as np
@@ -47,6 +48,7 @@ class _Stream:
         self._wanted = self._applied = _Request()
         self._actions: set[str | None] = set()
         self._reenactor: Reenactor | None = None
+        self._kept = monotonic()
         self.newest: asyncio.Queue[bytes] = asyncio.Queue(1)
 
     async def listen(self) -> None:
@@ -81,6 +83,9 @@ class _Stream:
             new = self._catalog.reenactor(self._socket, **wanted.model_dump(exclude={"action"}))
             new.take_over(self._reenactor or new)
             self._reenactor, self._applied = new, wanted
+        if monotonic() - self._kept > _IDLE_SECONDS:
+            self._catalog.keep(self._socket, wanted.target)
+            self._kept = monotonic()
         for action, act in (("reset", self._reenactor.reset), ("neutral", self._reenactor.set_neutral)):
             if action in self._actions:
                 self._actions.discard(action)

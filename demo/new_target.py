@@ -36,15 +36,21 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
         with gr.Column(scale=3, min_width=300):
             with gr.Row():
                 go, cancel = gr.Button("Learn", variant="primary", scale=3), gr.Button("Cancel", min_width=90)
-            status = widgets.html(widgets.note("A minute of video with head and shoulders in view does well."))
+            status = widgets.html(
+                widgets.note("A minute of video with head and shoulders in view does well."), elem_id="learning"
+            )
             sheet = widgets.html(elem_id="sheet")
             download = gr.DownloadButton("Download the target", visible=False)
             made = gr.File(label="Or a target file made elsewhere", height=150, elem_id="target-file")
 
-    def adopted(name: str, path: Path, request: gr.Request, *sentences: str) -> dict[Any, Any]:
+    def downloadable(name: str, request: gr.Request) -> gr.DownloadButton:
+        path = catalog.file(request, name)
+        return gr.DownloadButton(value=path, visible=path is not None)
+
+    def adopted(name: str, request: gr.Request, *sentences: str) -> dict[Any, Any]:
         return {
             picker: widgets.visitors_picker(catalog, request, name),
-            download: gr.DownloadButton(value=path, visible=True),
+            download: downloadable(name, request),
             status: widgets.note(f"{name} is now the target in every tab.", *sentences),
         }
 
@@ -63,7 +69,7 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
                 options: dict[str, Any] = {"name": name, "minutes": minutes, "device": catalog.device}
                 target = train(paths, out, consent=consent, progress=progress, preview=previews.append, **options)
                 previews.append(read_picture(preview_path(out)))
-            return adopted(*catalog.add(request, target), request, *target.info.sentences())
+            return adopted(catalog.add(request, target), request, *target.info.sentences())
 
         def newest() -> dict[Any, str]:
             return {sheet: widgets.image(previews.pop(), _SHEET) + widgets.note(_SHEET)} if previews else {}
@@ -79,10 +85,11 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
         with explained(catalog.storage):
             target = Target.load(Path(file))
             target.check(catalog.device, file)
-            return adopted(*catalog.add(request, target), request) | {sheet: "", made: None}
+            return adopted(catalog.add(request, target), request) | {sheet: "", made: None}
 
     outputs = [picker, status, sheet, download, made]
-    widgets.cancelling(cancel, [go.click(learn, [footage, name, consent, minutes], outputs, **PRIVATE)], status)
+    widgets.job_buttons(go, cancel, status, [sheet], learn, inputs=[footage, name, consent, minutes], outputs=outputs)
+    picker.change(downloadable, picker, download, trigger_mode="always_last", **PRIVATE)
     made.upload(take, made, outputs, **PRIVATE).failure(None, None, made, js="() => null")
 
 

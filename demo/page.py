@@ -17,13 +17,13 @@ _HEADER = "<header><h1>face-reenact</h1><p>Any face drives the target you choose
 _PRIVACY = (
     "Every result is marked as AI-generated. Camera frames go to the machine that serves this page, and are not kept. "
     f"Uploads (at most {MAX_UPLOAD // 10**6} MB and {MAX_MINUTES} minutes), results and your own targets are for this "
-    f"browser alone, and are deleted within {KEEP_MINUTES} minutes; a target's time starts again when you choose it."
+    f"browser alone, and are deleted within {KEEP_MINUTES} minutes; a target's time starts again whenever it is used."
 )
 
 
 def page(catalog: Catalog, *, training: bool) -> gr.Blocks:
     with gr.Blocks(title="face-reenact", analytics_enabled=False) as blocks:
-        widgets.html(_HEADER)
+        widgets.html(_HEADER, widgets.static("page.js"))
         picker = widgets.target_picker(catalog)
         with gr.Tab("Live"):
             live_tab(catalog.storage, picker)

@@ -21,7 +21,9 @@ from reenact.settings import ConverterName
 _ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "reenact", "concurrency_limit": 1}
 
 
-def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, **settings: Any) -> Job[Summary]:
+def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, *choices: Any) -> Job[Summary]:
+    settings = dict(zip(("converter", "expression", "pose", "side_by_side"), choices, strict=True))
+
     def work(progress: Progress) -> Summary:
         if source is None:
             raise ReenactError("Choose a photo or a video first, record one, or click an example.")
@@ -44,10 +46,27 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
             beside = gr.Checkbox(False, label="Show source, landmark map and result side by side")
         with gr.Column(scale=3, min_width=300):
             with gr.Row():
-                go, cancel = gr.Button("Reenact", variant="primary", scale=3), gr.Button("Cancel", min_width=90)
+                go, cancel = (
+                    gr.Button("Reenact", variant="primary", scale=3, elem_id="reenact"),
+                    gr.Button("Cancel", min_width=90),
+                )
             status = widgets.html(elem_id="upload-status")
-            video = gr.Video(label="Result", interactive=False, autoplay=True, height=400, elem_id="result-video")
-            picture = gr.Image(label="Result", interactive=False, visible=False, height=400, elem_id="result-picture")
+            video = gr.Video(
+                label="Result",
+                interactive=False,
+                autoplay=True,
+                buttons=["download"],
+                height=400,
+                elem_id="result-video",
+            )
+            picture = gr.Image(
+                label="Result",
+                interactive=False,
+                visible=False,
+                buttons=["download"],
+                height=400,
+                elem_id="result-picture",
+            )
 
     async def show(
         source: str | None,
@@ -58,8 +77,7 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
         side_by_side: bool,
         request: gr.Request,
     ) -> AsyncIterator[dict[Any, Any]]:
-        settings = {"converter": converter, "expression": expression, "pose": pose, "side_by_side": side_by_side}
-        job = _job(catalog, request, source, target, **settings)
+        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side)
         with explained(catalog.storage):
             async with aclosing(job.updates()) as bars:
                 async for bar in bars:
@@ -71,17 +89,21 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
             status: widgets.note(*job.result.sentences()),
         }
 
-    def example_run(path: Path, button: gr.Button) -> Any:
+    inputs, outputs = [source, picker, *controls, beside], [video, picture, status]
+    run = widgets.job_buttons(
+        go, cancel, status, [video, picture], show, inputs=inputs, outputs=outputs, **_ONE_AT_A_TIME
+    )
+
+    def offer(path: Path, button: gr.Button) -> None:
         def copied(request: gr.Request) -> str:
             with explained(catalog.storage):
                 return str(shutil.copy(path, catalog.storage.new_folder(request)))
 
-        return button.click(copied, None, source, **PRIVATE).success
+        chosen = button.click(copied, None, source, cancels=[run], **PRIVATE)
+        chosen.success(None, js="() => { document.getElementById('reenact').click() }")
 
-    starts = [go.click, *(example_run(path, button) for path, button in examples.items())]
-    inputs, outputs = [source, picker, *controls, beside], [video, picture, status]
-    runs = [start(show, inputs, outputs, **PRIVATE, **_ONE_AT_A_TIME) for start in starts]
-    widgets.cancelling(cancel, runs, status)
+    for example in examples.items():
+        offer(*example)
 
 
 def upload_api(catalog: Catalog) -> None:
@@ -95,8 +117,7 @@ def upload_api(catalog: Catalog) -> None:
         request: gr.Request = None,  # type: ignore[assignment]
     ) -> str:
         """Drive a target with the face in a photo (giving a PNG) or a video (giving an MP4)."""
-        settings = {"converter": converter, "expression": expression, "pose": pose, "side_by_side": side_by_side}
-        job = _job(catalog, request, source, target, **settings)
+        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side)
         with explained(catalog.storage):
             async for _ in job.updates():
                 pass

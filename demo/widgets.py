@@ -1,5 +1,6 @@
 """The parts that several tabs share."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable
 from html import escape
@@ -88,8 +89,16 @@ def recorder(
     html(static("recorder.html"), script).upload(then, inputs, outputs, **PRIVATE)
 
 
-def cancelling(button: gr.Button, runs: list[Any], status: gr.HTML) -> None:
-    """Let the button stop the runs, and leave no progress bar behind a run that failed."""
-    button.click(None, None, status, js=f"() => {note('Cancelled.')!r}", cancels=runs, **PRIVATE)
-    for run in runs:
-        run.failure(None, None, status, js="() => ''")
+def job_buttons(
+    go: gr.Button, cancel: gr.Button, status: gr.HTML, last_result: list[Any], job: Callable[..., Any], **event: Any
+) -> Any:
+    """Let the buttons start and stop a job, with nothing stale left on show. Returns its event."""
+    waiting = [
+        note("Waiting for its turn") + "<progress></progress>",
+        *("" if isinstance(c, gr.HTML) else None for c in last_result),
+    ]
+    go.click(None, None, [status, *last_result], js=f"() => {json.dumps(waiting)}")
+    run = go.click(job, **PRIVATE, **event)
+    run.failure(None, status, status, js="(text) => text.includes('<progress') ? '' : text")  # cancelling fails it too
+    cancel.click(None, None, status, js=f"() => {json.dumps(note('Cancelled.'))}", cancels=[run], **PRIVATE)
+    return run

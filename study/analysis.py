@@ -71,6 +71,7 @@ def analyse(ratings: Ratings, keep: Keep = "finished") -> Analysis:
     """`keep` may widen the plan's choice to unfinished participants who broke no rule, or to everyone."""
     reasons = ratings.people.exclusion.astype(str)
     kept = reasons.isin(["", UNFINISHED] if keep == "unfinished" else [""]) | (keep == "everyone")
+    kept &= (reasons == "") | reasons.index.isin(ratings.rows.participant)  # some stop before their first rating
     rows = ratings.rows[ratings.rows.participant.isin(reasons.index[kept])]
     unfinished = int(reasons.str.startswith(UNFINISHED).sum())
     counts = {

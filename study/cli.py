@@ -74,6 +74,7 @@ def serve(
     from study.stimuli import EXAMPLE_STIMULI
 
     with ExitStack() as stack:
+        database = database if folder else None  # the variable may name a real study's
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="study-")))
         if example and not (folder / PLAN_FILE).exists():
             create_study(folder, EXAMPLE_STIMULI, size=256)
@@ -119,6 +120,20 @@ def export(
 
     _check_out(out, folder, overwrite)
     _write(out, ratings.export(folder, database), "utf-8-sig")  # without the mark, Excel garbles accents
+
+
+@app.command()
+def withdraw(
+    folder: StudyArgument,
+    participants: Annotated[list[str], Argument(help="Names such as p003, or Prolific IDs.")],
+    database: DatabaseOption = None,
+) -> None:
+    """Delete participants and their answers, at their request or after a pilot. This cannot be undone."""
+    from study.running import opened_study
+
+    with opened_study(folder, database) as study:
+        study.withdraw_named(participants)
+    print(plain(f"Deleted {', '.join(participants)}."))
 
 
 def _check_out(out: Path | None, source: Path, overwrite: bool) -> None:

@@ -66,7 +66,7 @@ class Plan(_Table):
                 raise ValueError(f"{question.name!r} skips {unknown[0]!r}, which is not among the methods")
             if set(question.skip) == set(self.methods):
                 raise ValueError(f"every method skips {question.name!r}")
-        if self.trials > self.cells:
+        if self.rated > self.cells:
             raise ValueError(f"trials is {self.trials}, but there are only {self.cells} things to rate")
         return self
 
@@ -83,6 +83,13 @@ class Plan(_Table):
     def cells(self) -> int:
         return len(self.conditions) * len(self.clips)
 
+    @property
+    def rated(self) -> int:
+        """Rated trials each. A number that suits only a plan with no skips loses the trials that are sat out."""
+        clips, spare = divmod(self.trials, len(self.questions) * len(self.methods))
+        suits = self.trials % len(self.conditions) == 0 and self.trials <= self.cells
+        return self.trials if spare or suits else clips * len(self.conditions)
+
     def question(self, name: str) -> Question:
         return self.questions[self.question_names.index(name)]
 
@@ -91,13 +98,16 @@ class Plan(_Table):
         return self.model_dump(exclude=_FREE)
 
     def summary(self) -> str:
-        each, spare = divmod(self.participants * self.trials, self.cells)
-        said = f"{self.participants} participants rate {self.trials} trials each, so that each clip of each method is"
-        if not spare:
-            return f"{said} rated {each} times for each question."
-        return (
-            f"{said} rated {each} or {each + 1} times. For equal counts, make their product a multiple of {self.cells}."
+        each, spare = divmod(self.participants * self.rated, self.cells)
+        said = (
+            f"{self.participants} participants rate {self.rated} trials each, so that each clip of each method is "
+            f"rated {each}{f' or {each + 1}' if spare else ''} times for each question."
         )
+        if spare:
+            said += f" For equal counts, make participants x trials a multiple of {self.cells}."
+        if self.rated % len(self.conditions):
+            said += f" To show each person the same clips of each method, use a multiple of {len(self.conditions)}."
+        return said
 
 
 def parse_plan(text: str, where: object) -> Plan:

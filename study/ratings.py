@@ -25,6 +25,7 @@ _NEEDED = ("participant", "stimulus", "method", "score")
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _ABOUT = ["age", "gender", "prolific_pid", "prolific_study", "prolific_session", "completion_code"]
 _EXPORTED = [*KEYS, "score", "trial_kind", "position", "told", "response_ms", "rated_at", "slot", *_ABOUT, "exclusion"]
+_EXPORT_ONLY = {"trial_kind", "told", "exclusion"}
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,11 @@ def read_csv(path: Path) -> Ratings:
     spelt: dict[tuple[str, str], str] = {}
     for line, record in _records(path):
         record.setdefault("question", ONE_QUESTION)
-        # These columns are in our own export, which then gives the report that its study does.
+        exported = record.keys() >= _EXPORT_ONLY  # our own export, which must give the scores that its study does
         people[record["participant"]] = {
-            name: record[name] for name in ("exclusion", "age", "gender") if name in record
+            name: record.get(name, "") for name in ("exclusion", "age", "gender") * exported
         }
-        if record.get("trial_kind", "rated") != "rated":
+        if exported and record["trial_kind"] != "rated":
             continue
         for key in KEYS:
             if not (name := record[key]):
@@ -146,7 +147,7 @@ def _stored(folder: Path, database: str | None, meaning: dict[str, Any]) -> tupl
         theirs.get(answer.participant, []).append(answer)
     persons = pd.DataFrame(people, columns=schema.participants.c.keys(), dtype=object)
     persons["exclusion"] = pd.Series([_exclusion(person, theirs[person.id], rules) for person in people], dtype=object)
-    persons["participant"] = pd.Series([f"p{person.id:03}" for person in people], dtype=object)
+    persons["participant"] = pd.Series([schema.label(person.id) for person in people], dtype=object)
     rows = pd.DataFrame(answers, columns=schema.ratings.c.keys(), dtype=object)
     rows = rows.rename(columns={"participant": "id", "clip": "stimulus", "kind": "trial_kind"}).merge(persons, on="id")
     return rows.astype({"score": int}), persons.set_index("participant"), withdrawn
@@ -170,8 +171,7 @@ def read_study(folder: Path, database: str | None = None) -> Ratings:
 
 
 def export(folder: Path, database: str | None = None) -> str:
-    """Every stored answer as CSV. This works whatever has happened to the plan."""
-    if not any((folder / name).exists() for name in (PLAN_FILE, schema.DATABASE_FILE)):
-        load_plan(folder)  # for its message
-    rows = _stored(folder, database, {})[0][_EXPORTED].astype(object)
+    """Every stored answer as CSV. The plan matters only to tell an outside database from another study's."""
+    own = not database and (folder / schema.DATABASE_FILE).exists()
+    rows = _stored(folder, database, {} if own else {"seed": load_plan(folder).seed})[0][_EXPORTED].astype(object)
     return spreadsheet_text([_EXPORTED, *rows.where(rows.notna(), None).itertuples(index=False)])

@@ -22,7 +22,7 @@ from study.store import Participant, Store
 Age = Literal["18 to 24", "25 to 34", "35 to 44", "45 to 54", "55 to 64", "65 or over"]
 Gender = Literal["Woman", "Man", "Non-binary", "Other"]
 _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
-_LEFT = {"source": "Source", "target": "Real person"}
+_LEFT = {"source": "Source", "target": "Target person"}
 _ID = r"^[\w-]{1,64}$"
 
 
@@ -83,6 +83,14 @@ class Running:
     def withdraw(self, caller: Caller) -> dict[str, Any]:
         self._store.withdraw(caller.token or "")
         return {"page": "withdrawn"}
+
+    def withdraw_named(self, names: list[str]) -> None:
+        """For the researcher, by the names in a report or by Prolific IDs."""
+        tokens = self._store.tokens()
+        if unknown := [name for name in names if name not in tokens]:
+            raise ReenactError(f"{self._folder}: there is no participant {unknown[0]}. `export` lists them.")
+        for name in names:
+            self._store.withdraw(tokens[name])
 
     def clip(self, wanted: Wanted) -> bytes | None:
         """One side of the participant's next trial, or of the one after it."""

@@ -38,9 +38,9 @@ def _cells(plan: Plan, slot: int) -> list[Trial]:
     """The slots take turns along one ring of all there is to rate, which keeps a clip's methods together."""
     conditions = _shuffled(plan.conditions, plan.seed)
     ring = [Trial("rated", *condition, clip) for clip in _shuffled(plan.clips, plan.seed) for condition in conditions]
-    period = len(ring) // math.gcd(len(ring), plan.trials)
+    period = len(ring) // math.gcd(len(ring), plan.rated)
     turn = slot + slot // period  # each lap starts one turn later, or the same clips would always get the same order
-    return [ring[(turn * plan.trials + step) % len(ring)] for step in range(plan.trials)]
+    return [ring[(turn * plan.rated + step) % len(ring)] for step in range(plan.rated)]
 
 
 def rated_trials(plan: Plan, slot: int) -> list[Trial]:
@@ -55,7 +55,8 @@ def rated_trials(plan: Plan, slot: int) -> list[Trial]:
         for turn in range(len(clips)):
             for number in williams_row(len(methods), row + turn):
                 # Each method is at another clip in a round, so that one clip's versions are not seen in a row.
-                if cell := mine.get((methods[number], clips[(turn + number) % len(clips)])):
+                # Which method is furthest ahead, and so shows most clips first, turns with the row.
+                if cell := mine.get((methods[number], clips[(turn + (number - row) % len(methods)) % len(clips)])):
                     trials.append(cell)
     return trials
 

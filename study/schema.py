@@ -58,11 +58,22 @@ ratings = sa.Table(
 )
 
 
+def label(participant: int) -> str:
+    """A participant's name in reports and exports."""
+    return f"p{participant:03}"
+
+
 def database_url(folder: Path, given: str | None) -> sa.URL:
-    if not given:
-        if (note := folder / ELSEWHERE_FILE).exists():
-            raise ReenactError(f"{folder}: its ratings are in {note.read_text('utf-8').strip()}. Give that --database.")
-        return sa.URL.create("sqlite", database=str((folder / DATABASE_FILE).resolve()))
+    """The study's database. Once it has been served from an outside one, any other is refused."""
+    url = _parsed(given) if given else sa.URL.create("sqlite", database=str((folder / DATABASE_FILE).resolve()))
+    if (note := folder / ELSEWHERE_FILE).exists() and (home := note.read_text("utf-8").strip()) != described(url):
+        raise ReenactError(
+            f"{folder}: its ratings are in {home}. Give that --database or, if they have moved, delete {note.name}."
+        )
+    return url
+
+
+def _parsed(given: str) -> sa.URL:
     try:
         url = sa.make_url(given)
     except (SQLAlchemyError, ValueError):

@@ -7,7 +7,9 @@ from scipy import stats
 
 from reenact.arrays import Array
 
-_EXACT_UP_TO = 13  # pairs. SciPy also counts every pattern of signs up to here, but takes a hundred times as long.
+_EXACT_UP_TO = (
+    13  # pairs that differ. SciPy also counts every pattern of signs up to here, but takes a hundred times as long.
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def t_interval(values: Array) -> tuple[float, float] | None:
 
 
 def friedman(table: Array) -> Friedman | None:
-    """On (participants, methods), corrected for ties. Unlike SciPy's it takes two methods, and is then a sign test."""
+    """On (participants, methods), corrected for ties. Unlike SciPy's it takes two methods."""
     count, methods = table.shape
     if count < 2 or methods < 2:
         return None
@@ -47,11 +49,11 @@ def wilcoxon(differences: Array) -> tuple[float, float]:
         return 1.0, 0.0
     ranks = stats.rankdata(np.abs(moved))
     total = ranks @ np.sign(moved)
-    if len(differences) <= _EXACT_UP_TO:
+    if len(moved) <= _EXACT_UP_TO:
         signs = 2 * (np.arange(2 ** len(moved))[:, None] >> np.arange(len(moved)) & 1) - 1
         p = np.mean(np.abs(signs @ ranks) >= abs(total))
     else:
-        p = stats.wilcoxon(differences).pvalue
+        p = stats.wilcoxon(moved).pvalue
     return float(p), float(total / ranks.sum())
 
 

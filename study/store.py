@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from reenact.errors import ReenactError
 from study.schedule import Trial
-from study.schema import SCHEMA_VERSION, metadata, participants, ratings, study
+from study.schema import SCHEMA_VERSION, label, metadata, participants, ratings, study
 
 _DONE = sa.select(sa.func.count()).where(ratings.c.participant == participants.c.id).scalar_subquery()
 _PERSON = sa.select(*participants.c["id", "token", "slot", "prolific_pid", "completion_code"], _DONE.label("position"))
@@ -99,6 +99,12 @@ class Store:
         except sa.exc.IntegrityError:  # a second click or tab got there first, or they have just withdrawn
             return False
         return True
+
+    def tokens(self) -> dict[str, str]:
+        """Each participant's token, by their name in reports and by their Prolific ID."""
+        with self._transaction() as connection:
+            rows = connection.execute(sa.select(*participants.c["id", "prolific_pid", "token"])).all()
+        return {name: row.token for row in rows for name in (row.prolific_pid, label(row.id)) if name}
 
     def withdraw(self, token: str) -> None:
         with self._transaction() as connection:

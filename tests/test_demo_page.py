@@ -65,7 +65,6 @@ def test_live(page):
         button(page, "Pop out").click()
     opened.value.wait_for_function(f"({CORNER})(document.querySelector('canvas'))[0] > 150")
     assert opened.value.inner_text("body") == ""
-    opened.value.close()
 
     page.get_by_label("Record sound").check()
     button(page, "Record").click()
@@ -77,7 +76,10 @@ def test_live(page):
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in clip
         assert container.duration > 1e6 and container.streams.video[0].width == 256
 
-    open_tab(page, "Upload")  # leaving turns the camera off
+    open_tab(page, "Upload")  # leaving turns the camera off, once the pop-out is closed too
+    page.wait_for_timeout(700)
+    assert page.evaluate("document.querySelector('#live video').srcObject.active")
+    opened.value.close()
     page.wait_for_function("document.querySelector('#live video').srcObject === null")
 
 
@@ -96,6 +98,11 @@ def test_upload(page, photo, tmp_path):
     page.wait_for_function("document.querySelector('#result-video video')?.currentTime > 0.2")
     assert page.locator("#result-video video").evaluate("v => [v.videoWidth, v.videoHeight]") == [768, 256]
 
+    page.locator("#result-video video").evaluate("v => (v.loop = true, v.play())")
+    open_tab(page, "Live")
+    page.wait_for_function("document.querySelector('#result-video video').paused")
+    open_tab(page, "Upload")
+
     page.locator("#source").get_by_label("Clear").click()
     page.get_by_label("Show source").uncheck()
     page.get_by_role("radio", name="blend").click()
@@ -113,7 +120,7 @@ def test_upload(page, photo, tmp_path):
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     button(page, "Reenact").click()
     expect(page.get_by_text(re.compile(r"^wall\.png: no face was found"))).to_be_visible()
-    expect(page.locator("#upload-status progress")).to_have_count(0)
+    expect(page.locator("#upload-status progress, #result-picture img")).to_have_count(0)
 
 
 def test_a_recording_is_reenacted_with_its_sound(page):
@@ -128,17 +135,23 @@ def test_a_recording_is_reenacted_with_its_sound(page):
         assert len(container.streams.audio) == 1 and container.duration > 1.9e6
 
 
-@pytest.mark.parametrize("how", ["button", "leaving"])
-def test_cancelling_stops_the_work(page, performance, tmp_path_factory, how):
-    long = tmp_path_factory.getbasetemp() / "long.mp4"
-    if not long.exists():
-        write_clip(long, performance[1] * 24)
-    open_tab(page, "Upload")
+@pytest.fixture(scope="module")
+def long(performance, tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("long") / "long.mp4", performance[1] * 36)
+
+
+def start_slow_job(page, long):
     give(page, "source", long)
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     page.get_by_label("The paper's").locator("visible=true").check()
     button(page, "Reenact").click()
     expect(page.locator("#upload-status progress[value]")).to_be_visible()
+
+
+@pytest.mark.parametrize("how", ["button", "leaving"])
+def test_cancelling_stops_the_work(page, long, how):
+    open_tab(page, "Upload")
+    start_slow_job(page, long)
 
     def reading():
         servers = [child for child in psutil.Process().children() if "reenact-demo" in " ".join(child.cmdline())]
@@ -147,7 +160,8 @@ def test_cancelling_stops_the_work(page, performance, tmp_path_factory, how):
     assert reading()
     if how == "button":
         button(page, "Cancel").click()
-        expect(page.locator("#upload-status")).to_have_text("Cancelled.")
+        page.wait_for_timeout(1500)
+        expect(page.locator("#upload-status")).to_contain_text("Cancelled.")
     else:
         page.goto("about:blank")
     for _ in range(60):  # far less than the job would take
@@ -155,6 +169,18 @@ def test_cancelling_stops_the_work(page, performance, tmp_path_factory, how):
         if not reading():
             break
     assert not reading()
+
+
+def test_a_second_visitor_waits_and_an_example_takes_over_from_a_job(page, browser, demo, long):
+    open_tab(page, "Upload")
+    start_slow_job(page, long)
+    with visit(browser, demo) as other:
+        open_tab(other, "Upload")
+        button(other, "Example photo").click()
+        expect(other.locator("#upload-status")).to_contain_text("Waiting for its turn")
+        button(page, "Example photo").click()
+        for visitor in (other, page):
+            expect(visitor.locator("#upload-status")).to_contain_text("1 frame in")
 
 
 def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, tmp_path):
@@ -181,7 +207,9 @@ def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, t
     expect(page.get_by_text("frames a second")).to_be_visible()
     assert page.evaluate("liveSettings.target") == "Zoë <i>"
     page.reload()
-    expect(page.get_by_role("radio", name="Zoë")).to_be_visible()
+    page.get_by_role("radio", name="Zoë").click()
+    open_tab(page, "New target")
+    expect(page.get_by_text("Download the target")).to_be_visible()
 
     with visit(browser, demo) as other:
         assert other.request.get(download.value.url).status == 403

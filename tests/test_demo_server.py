@@ -22,8 +22,10 @@ from serving import server
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from demo.catalog import Catalog
 from demo.storage import COOKIE, Storage
 from reenact import ReenactError, Reenactor, Target
+from reenact.target import target_path
 
 
 def client(address, folder, **options):
@@ -188,6 +190,17 @@ def test_files_are_swept_before_their_hour_is_up(tmp_path):
     storage.sweep()
     assert [path.name for path in folder.iterdir()] == ["new"] and folder.is_relative_to(ours)
     assert sorted(path.name[-1] for path in tmp_path.iterdir()) == ["a", "c", "d"]
+
+
+def test_a_target_is_kept_by_using_it_and_not_by_listing_it(target, tmp_path):
+    catalog = Catalog([target_path("grid-s1")], Storage(tmp_path), "cpu")
+    visitor = SimpleNamespace(cookies={COOKIE: "a"})
+    name = catalog.add(visitor, target)
+    os.utime(path := catalog.file(visitor, name), (1, 1))
+    assert catalog.get(visitor, name).name == "grid-s1 (2)" and path.stat().st_mtime == 1
+    catalog.reenactor(visitor, name)
+    assert path.stat().st_mtime > time.time() - 60
+    assert catalog.names(SimpleNamespace(cookies={COOKIE: "b"})) == ["grid-s1"]
 
 
 @pytest.mark.parametrize("name", ["neutral", "turns", "prior.triangles", "prior.eyes.basis"])

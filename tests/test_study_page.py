@@ -136,3 +136,30 @@ def test_the_example_needs_no_files_and_a_code_resumes_it(browser):
         page.get_by_label("Your resume code").fill(code.lower())
         button(page, "Resume").click()
         at_trial(page, "1 of 14")
+
+
+def test_two_tabs_are_one_participant_who_can_resume_a_full_study(browser, folder):
+    edit(folder, "participants = 6", "participants = 1")
+    with server("reenact-study", "serve", folder) as (address, _), visit(browser, address) as page:
+        (second := page.context.new_page()).goto(address)
+        expect(button(second, "I agree to take part")).to_be_visible()
+        for tab in (page, second):
+            join(tab)
+            at_trial(tab, "Practice")
+        code = page.inner_text("[data-part=token]")
+        assert second.inner_text("[data-part=token]") == code
+        with visit(browser, address) as other:
+            expect(other.get_by_text("all the participants it needs")).to_be_visible()
+            other.get_by_text("Started in another browser?").click()
+            other.get_by_label("Your resume code").fill(code)
+            button(other, "Resume").click()
+            at_trial(other, "Practice")
+
+        # The first tab holds the next trial's clips. They are not those of whoever joins there next.
+        button(second, "Withdraw").click()
+        button(second, "Delete them").click()
+        expect(second.get_by_text("You have withdrawn")).to_be_visible()
+        page.keyboard.press("3")
+        with page.expect_request(lambda r: r.url.endswith("/clip") and r.post_data_json["position"] == 1):
+            join(page)
+            at_trial(page, "Practice")

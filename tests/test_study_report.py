@@ -101,9 +101,10 @@ def test_thin_data_gives_a_report_without_nan(analysed, lines):
         + CLEAN.replace(",", ";").replace("participant", " Participant").replace("score", "SCORE"),
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         CLEAN.replace(",", ", ").replace("4", '"4,0"').replace("ü", "u\u0308", 1),
+        CLEAN.replace("\n", ",no\n").replace("score,no", "score,exclusion"),
         CLEAN.replace("\n", ",\n") + HEADER.replace("\n", ",\n"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_csv_as_spreadsheets_save_it(analysed, saved):
     assert analysed(saved) == analysed(CLEAN)
@@ -169,6 +170,12 @@ def test_exclusions_have_reasons_and_the_export_gives_the_same_report(folder, tm
     again = analyse(read_csv(tmp_path / "rows.csv"))
     assert sorted(FORMATS["csv"](again).splitlines()) == sorted(FORMATS["csv"](analysis).splitlines())
     assert (again.excluded, again.demographics) == (analysis.excluded, analysis.demographics)
+
+
+def test_someone_who_rated_nothing_is_never_included(folder):
+    with opened_study(folder) as study:
+        take_part(study, 0, stop=1)
+    assert analyse(read_study(folder), "everyone").counts["included"] == 0
 
 
 def test_the_command_writes_by_the_files_ending_and_spares_other_files(tmp_path):

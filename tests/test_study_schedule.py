@@ -16,9 +16,9 @@ def test_everything_is_rated_equally_often_and_never_twice_by_one_person(seed):
     cells = (2 * methods - len(skip)) * clips
     plan = plan_of(methods, clips, people, int(random.integers(1, cells + 1)), seed, skip)
     schedules = [rated_trials(plan, slot) for slot in range(people)]
-    assert all(len(set(trials)) == len(trials) == plan.trials for trials in schedules)
+    assert all(len(set(trials)) == len(trials) == plan.rated for trials in schedules)
     counts = Counter(trial for trials in schedules for trial in trials)
-    least, spare = divmod(people * plan.trials, cells)
+    least, spare = divmod(people * plan.rated, cells)
     assert sorted(counts.values()) == [least] * (cells - spare) * (least > 0) + [least + 1] * spare
     assert not any(trial.method in skip for trial in counts if trial.question == "identity")
 
@@ -30,8 +30,17 @@ def test_by_default_each_method_and_question_takes_each_place_equally_often(meth
     assert len(set(Counter(trial for trials in schedules for trial in trials).values())) == 1
     for place in zip(*schedules, strict=True):
         assert set(Counter((trial.question, trial.method) for trial in place).values()) == {36 // (2 * methods)}
+    firsts = ({(t.question, t.clip): t.method for t in trials[::-1]} for trials in schedules)
+    assert len(set(Counter(method for first in firsts for method in first.values()).values())) == 1
     for trials in schedules:  # so that tests are paired on the same clips
         assert len({frozenset(t.clip for t in trials if t.method == method) for method in plan.methods}) == 1
+
+
+@pytest.mark.parametrize(("methods", "clips", "rated"), [(3, 2, 10), (4, 10, 35), (3, 9, 45)])
+def test_adding_a_skip_drops_its_trials_and_keeps_the_pairing(methods, clips, rated):
+    plan = plan_of(methods, clips, skip=["m0"])
+    for trials in (rated_trials(plan, slot) for slot in range(36)):
+        assert len(trials) == rated and set(Counter(trial.clip for trial in trials).values()) == {2 * methods - 1}
 
 
 @pytest.mark.parametrize("count", range(2, 9))

@@ -31,11 +31,12 @@ def test_friedman_at_its_edges():
 @pytest.mark.parametrize("count", [4, 9, 14, 30, 80])
 def test_wilcoxon_is_scipys(count):
     differences = np.random.default_rng(count).integers(-2, 5, count) / 4
-    assert wilcoxon(differences)[0] == pytest.approx(stats.wilcoxon(differences).pvalue)
+    assert wilcoxon(differences)[0] == pytest.approx(stats.wilcoxon(differences[differences != 0]).pvalue)
 
 
 def test_wilcoxon_by_hand():
     assert wilcoxon(np.array([1.0, 2, 3, -4, 0])) == pytest.approx((14 / 16, (6 - 4) / 10))
+    assert wilcoxon(np.array([1.0] * 4 + [0] * 32)) == (2 / 16, 1)
     assert wilcoxon(np.array([0.1 + 0.2 - 0.3] * 20)) == (1, 0)
 
 

@@ -156,3 +156,24 @@ def test_a_space_needs_an_outside_database(folder, postgresql, monkeypatch):
         take_part(study, 0)
     with pytest.raises(ReenactError, match=r"its ratings are in postgresql://study@/postgres\. Give"):
         read_study(folder)
+
+
+def test_the_researcher_can_withdraw_people(folder, database):
+    with opened_study(folder, database) as study:
+        for slot in range(3):
+            take_part(study, slot, prolific_pid=f"id{slot}")
+        with pytest.raises(ReenactError, match="no participant p009"):
+            study.withdraw_named(["p002", "p009"])
+        study.withdraw_named(["p001", "id2"])
+    assert list(read_study(folder, database).people.index) == ["p002"]
+
+
+def test_another_database_or_another_studys_is_refused(folder, tmp_path):
+    other = shutil.copytree(folder, tmp_path / "other")
+    edit(other, "seed = 3", "seed = 4")
+    with opened_study(folder, ours := f"sqlite:///{tmp_path}/ours.db") as study:
+        take_part(study, 0)
+    with pytest.raises(ReenactError, match="its ratings are in"), opened_study(folder, f"sqlite:///{tmp_path}/new.db"):
+        pass
+    with pytest.raises(ReenactError, match="`seed` has changed"):
+        export(other, ours)

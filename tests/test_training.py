@@ -184,3 +184,9 @@ main()
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert Target.load(tmp_path / "t.safetensors").info.steps > 0
+
+
+def test_previews_come_while_the_generator_trains(clip, tmp_path):
+    sheets = []
+    train(clip, tmp_path / "t.safetensors", consent="a test", minutes=0.01, preview=sheets.append)
+    assert len(sheets) == 1 and cv2.PSNR(sheets[0][:256], sheets[0][512:]) > 24  # real frames above, drawn ones below

@@ -146,6 +146,7 @@ async function toggleRecording() {
     tracks.forEach((track) => track.stop());
     recorder = null;
     show();
+    notice("Saving your clip…");
     handOver(file);
   });
   show();
@@ -181,6 +182,8 @@ mirror.onchange = () => {
   act("reset");
   show();
 };
-whenHidden(() => popOut?.closed === false || stop());
+const stopIfUnseen = () => element.offsetWidth || popOut?.closed === false || stop();
+whenHidden(stopIfUnseen);
+setInterval(stopIfUnseen, 500); // a window tells nobody when it is closed
 addEventListener("pagehide", () => stop());
 show();

@@ -8,7 +8,7 @@ const KEY = `reenact-study ${location.pathname}`;
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"; // without those that are misread
 const asToken = (text) => /^[A-Z0-9]{16}$/.exec((text ?? "").toUpperCase().replace(/[\s-]/g, ""))?.[0] ?? null;
 const clips = new Map(); // by position: a promise of both sides
-let token = null, trial = null, topic = null, began = 0, open = false;
+let token = null, shownTo = null, trial = null, topic = null, began = 0, open = false;
 
 /** Make a call until the server answers it. Every call is safe to repeat. */
 async function call(name, body) {
@@ -47,6 +47,7 @@ function remembered() {
 
 function showPage(name) {
   for (const page of element.querySelectorAll("[data-page]")) page.hidden = page.dataset.page !== name;
+  part("elsewhere").hidden = name !== "consent" && name !== "full";
   if (name !== "trial") videos.forEach((video) => video.pause());
 }
 
@@ -70,8 +71,12 @@ function show(state) {
     remember(state.token);
     part("token").textContent = token.match(/.{4}/g).join("-");
   }
+  if (!state.token || state.token !== shownTo) {
+    clips.clear(); // they were another slot's
+    topic = null;
+  }
+  shownTo = state.token;
   if (state.page === "consent") {
-    remember(null);
     write("consent", state.consent);
     for (const name of ["age", "gender"]) {
       part("about").elements[name].replaceChildren(new Option("Prefer not to say", ""), ...state[name].map((o) => new Option(o)));
@@ -175,7 +180,9 @@ part("decline").onclick = () => showPage("declined");
 part("about").onsubmit = async (event) => {
   event.preventDefault();
   showPage(null);
-  remember(Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => ALPHABET[byte % 32]).join(""));
+  // Another tab may have joined meanwhile. A Prolific ID names its own participant, whoever was here before.
+  const fresh = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => ALPHABET[byte % 32]).join("");
+  remember(prolific("PROLIFIC_PID") ? fresh : remembered() ?? fresh);
   const { age, gender } = event.target.elements;
   const ids = { prolific_pid: prolific("PROLIFIC_PID"), prolific_study: prolific("STUDY_ID"), prolific_session: prolific("SESSION_ID") };
   show(await call("join", { consent: true, age: age.value || null, gender: gender.value || null, ...ids }));
@@ -183,8 +190,9 @@ part("about").onsubmit = async (event) => {
 part("resume").onsubmit = async (event) => {
   event.preventDefault();
   token = asToken(event.target.elements.code.value);
+  say("");
   await refresh();
-  if (!token) say("No participant has that code.");
+  if (!shownTo) say("No participant has that code.");
 };
 part("go").onclick = startTrial;
 part("play").onclick = play;
