@@ -53,7 +53,7 @@ class Job(Generic[Result]):
         if self._share and spent > 2:
             text += f", {spent * (1 / self._share - 1):.0f} s left"
         value = f'value="{self._share:.3f}"' if self._share else ""
-        return f'<p class="note">{escape(text)}</p><progress {value}></progress>'
+        return f'<p class="note">{escape(text)}</p><progress class="working" {value}></progress>'
 
     async def updates(self) -> AsyncGenerator[str, None]:
         """A progress bar now and then, until `result` is there."""

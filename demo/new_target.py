@@ -25,7 +25,7 @@ _SHEET = "Real frames, their landmark maps, and what the target draws for them."
 
 
 def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
-    with gr.Row():
+    with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
             footage = gr.File(label="Footage of one person", file_count="multiple", height=150, elem_id="footage")
             widgets.recorder("footage", _added, footage, footage)

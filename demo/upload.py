@@ -36,11 +36,11 @@ def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str,
 
 
 def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
-    with gr.Row():
+    with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
             source = gr.File(label="Source: a photo or a video of any face", height=150, elem_id="source")
             widgets.recorder("video", widgets.uploaded, source)
-            with gr.Row():
+            with gr.Row(elem_classes="starts"):
                 examples = {EXAMPLE_VIDEO: gr.Button("Example video"), EXAMPLE_PHOTO: gr.Button("Example photo")}
             controls = widgets.motion_controls()
             beside = gr.Checkbox(False, label="Show source, landmark map and result side by side")
@@ -90,16 +90,14 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
         }
 
     inputs, outputs = [source, picker, *controls, beside], [video, picture, status]
-    run = widgets.job_buttons(
-        go, cancel, status, [video, picture], show, inputs=inputs, outputs=outputs, **_ONE_AT_A_TIME
-    )
+    widgets.job_buttons(go, cancel, status, [video, picture], show, inputs=inputs, outputs=outputs, **_ONE_AT_A_TIME)
 
     def offer(path: Path, button: gr.Button) -> None:
         def copied(request: gr.Request) -> str:
             with explained(catalog.storage):
                 return str(shutil.copy(path, catalog.storage.new_folder(request)))
 
-        chosen = button.click(copied, None, source, cancels=[run], **PRIVATE)
+        chosen = button.click(copied, None, source, **PRIVATE)
         chosen.success(None, js="() => { document.getElementById('reenact').click() }")
 
     for example in examples.items():

@@ -91,14 +91,13 @@ def recorder(
 
 def job_buttons(
     go: gr.Button, cancel: gr.Button, status: gr.HTML, last_result: list[Any], job: Callable[..., Any], **event: Any
-) -> Any:
-    """Let the buttons start and stop a job, with nothing stale left on show. Returns its event."""
+) -> None:
+    """Let the buttons start and stop a job, with nothing stale left on show."""
     waiting = [
-        note("Waiting for its turn") + "<progress></progress>",
+        note("Waiting for its turn") + '<progress class="working"></progress>',
         *("" if isinstance(c, gr.HTML) else None for c in last_result),
     ]
     go.click(None, None, [status, *last_result], js=f"() => {json.dumps(waiting)}")
     run = go.click(job, **PRIVATE, **event)
     run.failure(None, status, status, js="(text) => text.includes('<progress') ? '' : text")  # cancelling fails it too
     cancel.click(None, None, status, js=f"() => {json.dumps(note('Cancelled.'))}", cancels=[run], **PRIVATE)
-    return run

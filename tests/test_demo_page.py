@@ -98,6 +98,7 @@ def test_upload(page, photo, tmp_path):
     page.wait_for_function("document.querySelector('#result-video video')?.currentTime > 0.2")
     assert page.locator("#result-video video").evaluate("v => [v.videoWidth, v.videoHeight]") == [768, 256]
 
+    expect(button(page, "Reenact")).to_have_css("pointer-events", "auto")
     page.locator("#result-video video").evaluate("v => (v.loop = true, v.play())")
     open_tab(page, "Live")
     page.wait_for_function("document.querySelector('#result-video video').paused")
@@ -171,16 +172,18 @@ def test_cancelling_stops_the_work(page, long, how):
     assert not reading()
 
 
-def test_a_second_visitor_waits_and_an_example_takes_over_from_a_job(page, browser, demo, long):
+def test_a_second_visitor_waits_for_the_first_ones_job(page, browser, demo, long):
     open_tab(page, "Upload")
     start_slow_job(page, long)
     with visit(browser, demo) as other:
         open_tab(other, "Upload")
         button(other, "Example photo").click()
         expect(other.locator("#upload-status")).to_contain_text("Waiting for its turn")
-        button(page, "Example photo").click()
-        for visitor in (other, page):
-            expect(visitor.locator("#upload-status")).to_contain_text("1 frame in")
+        expect(button(page, "Example photo")).to_have_css("pointer-events", "none")
+        button(page, "Cancel").click()
+        expect(other.locator("#upload-status")).to_contain_text("1 frame in")
+    button(page, "Example photo").click()
+    expect(page.locator("#upload-status")).to_contain_text("1 frame in")
 
 
 def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, tmp_path):
