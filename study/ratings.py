@@ -102,7 +102,7 @@ def read_csv(path: Path) -> Ratings:
                 raise ReenactError(f"{path}, line {line}: the {key} is empty. Fill it in, or remove the line.")
             if (other := spelt.setdefault((key, name.casefold()), name)) != name:
                 raise ReenactError(f"{path}, line {line}: the {key} {name!r} is {other!r} above. Spell it one way.")
-        if not (score := re.fullmatch(r"\+?0*([1-5])([.,]0*)?", record["score"])):
+        if not (score := re.fullmatch(r"\+?0*([1-5])([.,]0*)?([eE][+-]?0+)?", record["score"])):
             raise ReenactError(
                 f"{path}, line {line}: the score {record['score']!r:.40} is not a whole number from "
                 f"{SCORES[0]} to {SCORES[-1]}. Correct it, or remove the line."

@@ -99,7 +99,7 @@ def test_thin_data_gives_a_report_without_nan(analysed, lines):
         "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n") + ";;;\r\n\r\n",
         "sep=;\nMy ratings;;;\n\n"
         + CLEAN.replace(",", ";").replace("participant", " Participant").replace("score", "SCORE"),
-        CLEAN.replace(",", "\t").replace("\n", "\r"),
+        CLEAN.replace("5", "5.00E+00").replace(",", "\t").replace("\n", "\r"),
         CLEAN.replace(",", ", ").replace("4", '"4,0"').replace("ü", "u\u0308", 1),
         CLEAN.replace("\n", ",no\n").replace("score,no", "score,exclusion"),
         CLEAN.replace("\n", ",\n") + HEADER.replace("\n", ",\n"),
