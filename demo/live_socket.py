@@ -81,7 +81,8 @@ class _Stream:
     def _current(self) -> Reenactor:
         if (wanted := self._wanted) != self._applied or self._reenactor is None:
             new = self._catalog.reenactor(self._socket, **wanted.model_dump(exclude={"action"}))
-            new.take_over(self._reenactor or new)
+            if self._reenactor:
+                new.take_over(self._reenactor)
             self._reenactor, self._applied = new, wanted
         if monotonic() - self._kept > _IDLE_SECONDS:
             self._catalog.keep(self._socket, wanted.target)

@@ -19,6 +19,7 @@ from reenact.progress import Progress
 from reenact.settings import ConverterName
 
 _ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "reenact", "concurrency_limit": 1}
+_RESULT: dict[str, Any] = {"label": "Result", "interactive": False, "buttons": ["download"], "height": 400}
 
 
 def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, *choices: Any) -> Job[Summary]:
@@ -51,22 +52,8 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
                     gr.Button("Cancel", min_width=90),
                 )
             status = widgets.html(elem_id="upload-status")
-            video = gr.Video(
-                label="Result",
-                interactive=False,
-                autoplay=True,
-                buttons=["download"],
-                height=400,
-                elem_id="result-video",
-            )
-            picture = gr.Image(
-                label="Result",
-                interactive=False,
-                visible=False,
-                buttons=["download"],
-                height=400,
-                elem_id="result-picture",
-            )
+            video = gr.Video(autoplay=True, elem_id="result-video", **_RESULT)
+            picture = gr.Image(visible=False, elem_id="result-picture", **_RESULT)
 
     async def show(
         source: str | None,

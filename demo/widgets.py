@@ -63,7 +63,7 @@ def target_picker(catalog: Catalog) -> gr.HTML:
     )
 
 
-def visitors_picker(catalog: Catalog, request: gr.Request, chosen: str | None = None) -> gr.HTML:
+def visitors_picker(catalog: Catalog, request: gr.Request, chosen: str) -> gr.HTML:
     """The update that adds a visitor's own targets to the picker."""
     targets = {name: catalog.get(request, name) for name in catalog.names(request)}
     return gr.HTML(chosen if chosen in targets else catalog.default, cards=_cards(targets, catalog.device))
