@@ -1,11 +1,13 @@
 """The `reenact` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from reenact.errors import ReenactError
+from reenact.files import check_input, check_output, new_folder
 from reenact.settings import (
     CHEEK_WEIGHTS,
     DEFAULT_TARGET,
@@ -17,6 +19,9 @@ from reenact.settings import (
     Size,
 )
 from reenact.terminal import command_group, console, plain, run_command, showing_progress
+
+if TYPE_CHECKING:
+    from reenact.pipeline import Reenactor
 
 app = command_group("Any face drives one target person.")
 
@@ -32,13 +37,14 @@ def _by_preset(field: str) -> str:
 
 @app.command()
 def run(
-    source: Annotated[Path, Argument(help="A photo or a video of any face.")],
-    out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo.")],
+    sources: Annotated[list[Path], Argument(help="A photo or a video of any face; or several, or folders of them.")],
+    out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo, a folder for several.")],
     target: TargetOption = DEFAULT_TARGET,
     converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
     expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
     pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
     side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
+    full_frame: Annotated[bool, Option("--full-frame", help="Put the result into the target's own picture.")] = False,
     face: FaceOption = None,
     label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
     cheek_weights: Annotated[
@@ -51,13 +57,13 @@ def run(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a file that is not an earlier result.")] = False,
 ) -> None:
     """Drive a target with the face in a photo or a video."""
-    from reenact.files import check_input, check_output
     from reenact.pipeline import Reenactor
 
     if converter != "paper" and (cheek_weights, rest_weights) != (CHEEK_WEIGHTS, REST_WEIGHTS):
         raise ReenactError("--cheek-weights and --rest-weights set the paper's converter. Add --converter paper.")
-    check_input(source)  # before the seconds that loading a network takes
-    check_output(out, source, Path(target))
+    if single := len(sources) == 1 and not sources[0].is_dir() and not out.is_dir():
+        check_input(sources[0])  # before the seconds that loading a network takes
+        check_output(out, sources[0], Path(target))
     reenactor = Reenactor(
         target,
         converter=converter,
@@ -65,14 +71,36 @@ def run(
         pose=pose,
         label=label,
         side_by_side=side_by_side,
+        full_frame=full_frame,
         face=face,
         cheek_weights=cheek_weights,
         rest_weights=rest_weights,
         device=device,
     )
+    if not single:
+        return _run_all(reenactor, sources, out, overwrite)
     with showing_progress() as progress:
-        summary = reenactor.run(source, out, overwrite=overwrite, progress=progress)
+        summary = reenactor.run(sources[0], out, overwrite=overwrite, progress=progress)
     print(f"Wrote {plain(out)}.", *summary.sentences())
+
+
+def _run_all(reenactor: "Reenactor", sources: list[Path], out: Path, overwrite: bool) -> None:
+    from reenact.batch import run_all
+
+    written = skipped = failed = 0
+    with showing_progress() as progress:
+        for outcome in run_all(reenactor, sources, out, overwrite=overwrite, progress=progress):
+            if outcome.summary:
+                written += 1
+                print(f"Wrote {plain(outcome.summary.path)}.", *outcome.summary.sentences(), flush=True)
+            elif outcome.error:
+                failed += 1
+                console.print(plain(outcome.error))
+            else:
+                skipped += 1
+    print(f"{written} written, {skipped} there already, {failed} failed.")
+    if failed:
+        raise Exit(1)
 
 
 @app.command()
@@ -84,16 +112,18 @@ def train(
     preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
     size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
     minutes: Annotated[
-        float | None, Option(help="Of adversarial training; 0 skips it." + _by_preset("minutes"))
+        float | None, Option(help="Of adversarial training; 0 skips it, as a few photos do." + _by_preset("minutes"))
     ] = None,
     features: Annotated[FeaturesName | None, Option(help="For the identity loss." + _by_preset("features"))] = None,
     face: FaceOption = None,
+    full_frame: Annotated[bool, Option("--full-frame", help="Keep one whole picture, for `run --full-frame`.")] = False,
     seed: Annotated[int, Option(help="For the networks' first weights and the order of examples.")] = 0,
     device: DeviceOption = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the target, or another run's progress.")] = False,
 ) -> None:
-    """Learn a person from footage. If it is stopped, the same command resumes."""
+    """Learn a person from one photo, a few, or video. If it is stopped, the same command resumes."""
     from reenact.training import job
+    from reenact.training.processes import is_first
 
     try:
         with showing_progress() as progress:
@@ -107,6 +137,7 @@ def train(
                 minutes=minutes,
                 features=features,
                 face=face,
+                full_frame=full_frame,
                 seed=seed,
                 device=device,
                 overwrite=overwrite,
@@ -115,6 +146,8 @@ def train(
     except KeyboardInterrupt:
         console.print("Stopped. The same command resumes.")
         raise
+    if not is_first():
+        return
     info = target.info
     print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {info.frames} frames and {info.steps} steps.")
     print(*info.sentences(), sep="\n")
@@ -154,6 +187,34 @@ def compare(
     print(f"Wrote {plain(out)}: {clips} clips for each converter.")
     if not reference:
         print("Identity will be rated against the model's own portrait. For the real person, give --reference.")
+
+
+@app.command()
+def evaluate(
+    sources: Annotated[
+        list[Path] | None, Argument(help="Videos or photos of other people, or folders of them.")
+    ] = None,
+    target: TargetOption = DEFAULT_TARGET,
+    held_out: Annotated[Path | None, Option(help="A video of the target that training has not seen.")] = None,
+    reference: Annotated[
+        Path | None,
+        Option(help="A photo or a video of the target, for identity.  [default: --held-out, or the portrait]"),
+    ] = None,
+    out: Annotated[Path | None, Option(help="A new folder for the figures as JSON, and a page with pictures.")] = None,
+    device: DeviceOption = None,
+) -> None:
+    """Measure a target: on its own held-out video, and driven by other people through each converter."""
+    from reenact.evaluation import measuring, report
+
+    with nullcontext() if out is None else new_folder(out) as folder, showing_progress() as progress:
+        found = measuring.evaluate(
+            target, sources or [], held_out=held_out, reference=reference, device=device, progress=progress
+        )
+        if folder:
+            report.write(found, folder)
+    print(report.as_text(found))
+    if out:
+        print(f"Wrote {plain(out / report.PAGE)} and {plain(out / report.FIGURES)}.")
 
 
 @app.command()

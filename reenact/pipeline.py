@@ -1,10 +1,11 @@
 """The one path from a source to the target: tracker, AFLC, LFC, label."""
 
-from collections.abc import Iterator
+import hashlib
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import repeat
+from itertools import islice
 from pathlib import Path
 from time import monotonic
 
@@ -12,24 +13,26 @@ import numpy as np
 
 from reenact.aflc.converter import Converter, Unconverted
 from reenact.aflc.gaps import GapBridge
-from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
+from reenact.aflc.neutral import ClipNeutral, RunningNeutral, photo_neutral
 from reenact.aflc.paper import PaperConverter, Steps
 from reenact.aflc.relative import Relative
 from reenact.aflc.strength import strengthened
 from reenact.arrays import Picture, Points
 from reenact.errors import ReenactError
-from reenact.face.track import Track, tracked
+from reenact.face.track import FIRST_FRAMES, Sighting, tracked
 from reenact.face.tracker import Tracker
 from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
-from reenact.media.pictures import fitted, is_marked_picture, is_picture, picture_format, read_picture, write_picture
+from reenact.media.pictures import fitted, is_picture, picture_format, picture_job, read_picture, write_picture
 from reenact.media.reader import Frame, Video
-from reenact.media.writer import check_video_output, is_marked_video, write_video
+from reenact.media.writer import check_video_output, video_job, write_video
 from reenact.progress import Progress, silent
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
 from reenact.target import Target
 from reenact.threads import CORES, mapped
+
+_STAGE = "Reenacting"
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ class Summary:
         return said
 
 
+@dataclass
+class _Count:
+    frames: int = 0
+    seen: int = 0  # with a face
+
+
+@dataclass(frozen=True)
+class _Move:
+    points: Points  # the target's
+    picture: Picture | None  # the source's, if it is needed
+    sighting: Sighting
+
+
 class Reenactor:
     """Drives one target: `run` for a file, `photo` for one picture, `frame` for a live stream.
 
@@ -68,6 +84,7 @@ class Reenactor:
         pose: float = 1.0,
         label: bool = True,
         side_by_side: bool = False,
+        full_frame: bool = False,
         face: int | None = None,
         cheek_weights: tuple[float, float] = CHEEK_WEIGHTS,
         rest_weights: tuple[float, float] = REST_WEIGHTS,
@@ -80,12 +97,14 @@ class Reenactor:
             pose=pose,
             label=label,
             side_by_side=side_by_side,
+            full_frame=full_frame,
             face=face,
             cheek_weights=cheek_weights,
             rest_weights=rest_weights,
         )
         self.target = target if isinstance(target, Target) else Target.load(target)
         self._device, self._renderer = device, self.target.renderer(device)
+        self._full_frame = self.target.full_frame(device) if full_frame else None
         self.reset()
 
     def reset(self) -> None:
@@ -141,22 +160,31 @@ class Reenactor:
         else:
             picture_format(out)
         check_output(out, source)
-        if not overwrite and out.exists() and out.stat().st_size and not _is_result(out):
+        if not overwrite and out.exists() and out.stat().st_size and _recorded_job(out) is None:
             raise ReenactError(f"{out}: this exists and is not an earlier result. Use another name, or --overwrite.")
         converter = self._new_converter()
         if video is None:
-            write_picture(out, self._photo(source, converter))
+            write_picture(out, self._photo(source, converter), self._job(source))
             frames = seen = 1
         else:
-            tracker = Tracker(self.settings.face)
-            # Two passes, because the neutral face comes from the whole clip.
-            with tracked(video, tracker, progress) as track:
-                if not track.seen:
-                    raise self._no_face(source, tracker)
-                write_video(out, self._rendered(video, track, converter, progress), video)
-            frames, seen = track.frames, track.seen
+            count = _Count()
+            with closing(self._rendered(video, converter, count, progress)) as rendered:
+                write_video(out, rendered, video, self._job(source))
+            frames, seen = count.frames, count.seen
         undetected = converter.undetected if isinstance(converter, PaperConverter) else 0
         return Summary(out, frames, frames - seen, undetected, monotonic() - began)
+
+    def results(self, source: PathLike) -> Generator[Frame, None, None]:
+        """The frames that `run` would write for a video, each with its `picture` and `time`. Close it to stop early."""
+        return self._rendered(Video(source), self._new_converter(), _Count(), silent)
+
+    def has_made(self, source: PathLike, out: PathLike) -> bool:
+        """Whether `out` is the MP4 or PNG that `run` would write: from this very file, target and settings."""
+        return _recorded_job(Path(out)) == self._job(Path(source))
+
+    def _job(self, source: Path) -> str:
+        facts = source.name, source.stat().st_size, source.stat().st_mtime_ns, self.target.checksum, self.settings
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
     def _paper_converter(self) -> PaperConverter:
         portrait = self.target.portrait(self._device)
@@ -180,40 +208,80 @@ class Reenactor:
         picture = _checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
         tracker = Tracker(self.settings.face)
         if (points := tracker.track(picture, 0)) is None:
-            raise self._no_face("The picture" if isinstance(photo, np.ndarray) else photo, tracker)
+            raise self._no_face("The picture" if isinstance(photo, np.ndarray) else photo, tracker.most_faces)
         return points, photo_neutral(points), picture
 
     def _photo(self, photo: Picture | PathLike, converter: Converter) -> Picture:
         points, neutral, picture = self._face_in(photo)
         return self._shown(self._converted(converter, points, neutral, picture), picture)
 
-    def _no_face(self, source: PathLike, tracker: Tracker) -> ReenactError:
-        if count := tracker.most_faces:
+    def _no_face(self, source: PathLike, count: int) -> ReenactError:
+        if count:
             return ReenactError(f"{source}: there is no face {self.settings.face}; {count} found. Lower --face.")
         return ReenactError(f"{source}: no face was found. Use a source that shows a face from the front, well lit.")
 
-    def _rendered(self, video: Video, track: Track, converter: Converter, progress: Progress) -> Iterator[Frame]:
-        neutral, bridge = clip_neutral(track.sample), GapBridge(self.target.neutral)
+    def _moves(self, video: Video, converter: Converter, count: _Count) -> Generator[_Move, None, None]:
+        neutral, bridge, most_faces = ClipNeutral(), GapBridge(self.target.neutral), 0
         needs_pictures = self.settings.side_by_side or isinstance(converter, PaperConverter)
+        with closing(tracked(video, self.settings.face)) as sightings, closing(video.frames()) as frames:
+            for sighting in _ahead(sightings, neutral):
+                time, points, picture = float(sighting.time), None, next(frames).picture if needs_pictures else None
+                if sighting.points is not None:
+                    points = self._converted(converter, sighting.points, neutral.at(time), picture)
+                count.frames, count.seen = count.frames + 1, count.seen + (points is not None)
+                most_faces = sighting.most_faces
+                yield _Move(bridge.step(points, time), picture, sighting)
+        if not count.seen:
+            raise self._no_face(video.path, most_faces)
 
-        def converted() -> Iterator[tuple[Points, Picture | None, Fraction, Fraction]]:
-            pictures = (frame.picture for frame in video.frames()) if needs_pictures else repeat(None)
-            for (time, duration, source), picture in zip(track, pictures, strict=False):
-                points = None if source is None else self._converted(converter, source, neutral, picture)
-                yield bridge.step(points, float(time)), picture, time, duration
+    def _rendered(
+        self, video: Video, converter: Converter, count: _Count, progress: Progress
+    ) -> Generator[Frame, None, None]:
+        def draw(moves: list[_Move]) -> list[Frame]:
+            drawn = self._renderer.render_all(np.array([move.points for move in moves]))
+            return [
+                Frame(self._finished(result, move.points, move.picture), move.sighting.time, move.sighting.duration)
+                for result, move in zip(drawn, moves, strict=True)
+            ]
 
-        with closing(mapped(lambda job: Frame(self._shown(*job[:2]), *job[2:]), converted(), CORES)) as frames:
-            for done, frame in enumerate(frames, 1):
-                yield frame
-                progress("Drawing the target", done, track.frames)
+        # Whole pictures of the source or the result may be large, and few of them may wait.
+        large = self._full_frame or self.settings.side_by_side or isinstance(converter, PaperConverter)
+        size = 1 if large else self._renderer.batch
+        progress(_STAGE, 0, video.seconds)
+        with (
+            closing(self._moves(video, converter, count)) as moves,
+            closing(mapped(draw, iter(lambda: list(islice(moves, size)), []), CORES)) as batches,
+        ):
+            for frames in batches:
+                yield from frames
+                progress(_STAGE, min(float(frames[-1].time), video.seconds or np.inf), video.seconds)
+        progress(_STAGE, 1, 1)
 
     def _shown(self, points: Points, source: Picture | None) -> Picture:
-        size, result = self.target.size, self._renderer.render(points)
+        return self._finished(self._renderer.render(points), points, source)
+
+    def _finished(self, result: Picture, points: Points, source: Picture | None) -> Picture:
+        size, beside = self.target.size, self.settings.side_by_side
+        if self._full_frame:
+            result = self._full_frame.pasted(result)
+            result = fitted(result, size) if beside else result
         if self.settings.label:
             result = labelled(result)
-        if self.settings.side_by_side and source is not None:
+        if beside and source is not None:
             return np.hstack([fitted(source, size), landmark_map(points, size), result])
         return result
+
+
+def _ahead(sightings: Iterator[Sighting], neutral: ClipNeutral) -> Iterator[Sighting]:
+    """The sightings, each once `neutral` has seen many later ones. At first it looks twice as far ahead."""
+    waiting: deque[Sighting] = deque()
+    for count, sighting in enumerate(sightings, 1):
+        waiting.append(sighting)
+        if sighting.points is not None:
+            neutral.see(sighting.points)
+        while count >= FIRST_FRAMES and len(waiting) > FIRST_FRAMES // 2:
+            yield waiting.popleft()
+    yield from waiting
 
 
 def _checked_picture(picture: Picture) -> Picture:
@@ -223,8 +291,9 @@ def _checked_picture(picture: Picture) -> Picture:
     return picture
 
 
-def _is_result(path: Path) -> bool:
+def _recorded_job(path: Path) -> str | None:
+    """None unless the file is an earlier result."""
     try:
-        return is_marked_picture(path) if is_picture(path) else is_marked_video(path)
+        return picture_job(path) if is_picture(path) else video_job(path)
     except ReenactError:
-        return False
+        return None

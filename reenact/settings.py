@@ -30,6 +30,7 @@ class Preset:
     discriminator: tuple[int, ...]
     features: FeaturesName
     minutes: float
+    gpu_minutes: float
     batch: int = 1
     gpu_batch: int = 8
     patch: float = 1.0  # the share of the generator's window, by side, that one training example covers
@@ -49,19 +50,21 @@ PRESETS: dict[PresetName, Preset] = {
         discriminator=(64, 128, 256, 512),
         features="vgg19",
         minutes=60,
+        gpu_minutes=60,
     ),
     "fast": Preset(
         prior=True,
-        generator=(16, 32, 48, 64),
+        generator=(16, 24, 32),
         discriminator=(16, 32, 48),
         features="resnet18",
         minutes=2,
+        gpu_minutes=0.5,
         batch=4,
         gpu_batch=32,
-        patch=0.6,
-        gan_weight=0.2,
+        patch=0.5,
+        l1_weight=20,
         layer_weights=(1.0, 1.0),
-        learning_rate=1e-3,
+        learning_rate=2e-3,
         betas=(0.8, 0.99),
         anneal=True,
     ),
@@ -91,6 +94,7 @@ class RunSettings(Settings):
     pose: Strength
     label: bool
     side_by_side: bool
+    full_frame: bool
     face: int | None = Field(ge=1)
     cheek_weights: tuple[Share, Share]
     rest_weights: tuple[Share, Share]

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,11 +18,11 @@ from safetensors.numpy import save
 from reenact.arrays import Array, Picture, Points
 from reenact.errors import ReenactError
 from reenact.files import PathLike, replacing
-from reenact.lfc.prior import Prior
+from reenact.full_frame import FullFrame
 from reenact.lfc.renderer import Renderer
 from reenact.settings import DEFAULT_TARGET, PRESETS, Settings, TrainSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".safetensors"
 _KEY = "face-reenact"
 _HUB = "hf://"
@@ -67,7 +68,7 @@ class Target:
     """A person who can be driven. `Target.load` takes a bundled target's name, a file, or hf://OWNER/REPO/FILE."""
 
     info: TargetInfo
-    tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*" and "generator.*"
+    tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*", "generator.*", "frame.*"
     _renderers: dict[str | None, Renderer] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -87,19 +88,30 @@ class Target:
         """The person's landmarks at rest."""
         return self.tensors["neutral"]
 
+    @cached_property
+    def checksum(self) -> str:
+        return _digest(self.tensors)
+
     def renderer(self, device: str | None = None) -> Renderer:
         """The LFC, made once for each device."""
         if device not in self._renderers:
-            prior, generator = self._group("prior."), self._group("generator.")
-            renderer = Renderer(self.size, self.neutral, Prior.from_tensors(prior, self.neutral) if prior else None)
-            if generator:
-                renderer.load_generator(PRESETS[self.info.settings.preset], generator, device)
-            self._renderers[device] = renderer
+            preset, tensors = PRESETS[self.info.settings.preset], (self._group("prior."), self._group("generator."))
+            self._renderers[device] = Renderer(self.size, self.neutral, preset, *tensors, device)
         return self._renderers[device]
+
+    def without_generator(self) -> "Target":
+        """The prior alone."""
+        return Target(self.info, {name: x for name, x in self.tensors.items() if not name.startswith("generator.")})
 
     def portrait(self, device: str | None = None) -> Picture:
         """The person at rest, as the model draws them."""
         return self.renderer(device).render(self.neutral)
+
+    def full_frame(self, device: str | None = None) -> FullFrame:
+        if "frame.picture" not in self.tensors:
+            raise ReenactError(f"{self.name}: this target has kept no original picture. Train it with --full-frame.")
+        person = self.tensors["prior.texture"][..., 3] if "prior.texture" in self.tensors else None
+        return FullFrame(self.tensors["frame.picture"], self.tensors["frame.crop"], self.portrait(device), person)
 
     def check(self, device: str | None, source: PathLike) -> None:
         """Refuse a target from a stranger whose tensors do not fit together, though their checksum is right."""
@@ -147,6 +159,8 @@ def _opened(path: Path) -> Iterator[tuple[Any, TargetInfo, str]]:
             header = json.loads((file.metadata() or {})[_KEY])
             if header["format"] > FORMAT_VERSION:
                 raise ReenactError(f"{path}: this target was made by a newer release. Upgrade face-reenact.")
+            if header["format"] < FORMAT_VERSION:
+                raise ReenactError(f"{path}: this target is from before release 0.2. Train it again from its footage.")
             yield file, TargetInfo.model_validate(header["info"]), header["sha256"]
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise ReenactError(_DAMAGED.format(path)) from error

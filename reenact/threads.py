@@ -3,11 +3,15 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from threading import Lock
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+import cv2
+from threadpoolctl import ThreadpoolController
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -16,11 +20,54 @@ Out = TypeVar("Out")
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+class _Shared:
+    """A change to the whole process that holds while any thread is inside it."""
+
+    def __init__(self, change: Callable[[], Callable[[], object]]) -> None:
+        """`change` makes it, and returns what undoes it."""
+        self._change, self._lock, self._inside = change, Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._undo = self._change()
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._undo()
+
+
+@cache
+def _pools(with_torch: bool) -> ThreadpoolController:
+    return ThreadpoolController()  # it takes milliseconds to find the libraries
+
+
+def _one_opencv_thread() -> Callable[[], None]:
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    return partial(cv2.setNumThreads, before)
+
+
+# NumPy's BLAS wakes its threads for a small product, and they then spin against torch's and halve its speed.
+one_blas_thread = _Shared(lambda: _pools(False).limit(limits=1, user_api="blas").restore_original_limits)
+_opencv = _Shared(_one_opencv_thread)
+
+
+@contextmanager
+def one_core_each() -> Iterator[None]:
+    """For a job whose own threads fill the cores."""
+    with one_blas_thread, _opencv:
+        yield
+
+
 def _keep_to_one_core() -> None:
     """Stop torch, in this thread alone, from starting threads that would fight the other workers for the cores."""
     if torch := sys.modules.get("torch"):
         torch.get_num_threads()  # its first call in a thread resets the limit
-        threadpool_limits(1, "openmp")
+        _pools(True).limit(limits=1, user_api="openmp")
 
 
 def worker_pool(workers: int) -> ThreadPoolExecutor:
@@ -31,12 +78,13 @@ def mapped(work: Callable[[In], Out], items: Iterable[In], workers: int) -> Gene
     """`map` on a pool of threads: in order, and never more than two items a worker ahead of the reader."""
     pool = worker_pool(workers)
     pending: deque[Future[Out]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
+    with one_core_each():
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > 2 * workers:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)

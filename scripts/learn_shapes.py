@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import BROWS, LOWER_LIDS, MIRROR, RIGID, UPPER_LIDS, aligned, normalised
+from reenact.face.landmarks import BROWS, COUNT, LOWER_LIDS, MIRROR, RIGID, UPPER_LIDS, aligned, normalised
 from reenact.face.shapes import FILE, Shapes
 from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
@@ -30,7 +30,7 @@ def with_mirrors(faces: list[Points]) -> Array:
 
 
 def spread(departures: Array) -> Array:
-    rows = departures.reshape(-1, 136)
+    rows = departures.reshape(-1, 2 * COUNT)
     return rows.T @ rows / len(rows)
 
 
@@ -59,7 +59,7 @@ def main(london: Path, speech: Path) -> None:
     tracked = (tracker.track(frame.picture, float(frame.time)) for frame in Video(speech).frames())
     talking = np.array([aligned(points, mean) for points in tracked if points is not None])
     # Neither set has nods, raised brows or shut eyes to speak of, so these are drawn from the mean face.
-    nod, brows, blink = np.zeros((3, 68, 2))
+    nod, brows, blink = np.zeros((3, COUNT, 2))
     nod[:, 1] = 0.08 * depth
     brows[BROWS, 1] = 0.012
     blink[UPPER_LIDS] = 0.25 * (mean[LOWER_LIDS] - mean[UPPER_LIDS])
@@ -71,7 +71,7 @@ def main(london: Path, speech: Path) -> None:
     )
     identity = spread(np.array([aligned(face, mean) - mean for face in neutrals]))
     # Both parts are taken as Gaussian, which makes the likeliest split of a face linear.
-    model = Shapes(mean, depth, motion @ np.linalg.inv(motion + identity + NOISE**2 * np.eye(136)))
+    model = Shapes(mean, depth, motion @ np.linalg.inv(motion + identity + NOISE**2 * np.eye(2 * COUNT)))
     tensors = {name: np.ascontiguousarray(value, np.float32) for name, value in asdict(model).items()}
     save_file(tensors, Path(__file__).parent.parent / "checkpoints" / FILE)
     print(f"{len(people)} people, {sum(map(len, people))} photos, {len(talking)} frames")

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from reenact.lfc.face_mesh import opening
 
 from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact import Reenactor, Target, train
@@ -20,7 +21,6 @@ from reenact.compare import compare
 from reenact.face.landmarks import transform, upright
 from reenact.face.tracker import Tracker
 from reenact.face.warp import mesh_warp, resample, whole_picture_mesh
-from reenact.lfc.face_mesh import opening
 from reenact.media.pictures import read_picture, write_picture
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from reenact.lfc.face_mesh import posed_mesh, rest_mesh
 from scipy.interpolate import LinearNDInterpolator
 
 from reenact.face import landmarks as lm
@@ -7,7 +8,6 @@ from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample
 from reenact.lfc import head_warp
-from reenact.lfc.face_mesh import posed_mesh, rest_mesh
 
 seeds = pytest.mark.parametrize("seed", range(20))
 

@@ -6,8 +6,8 @@ from faces import moved, open_mouth, talking
 from reenact.face.landmarks import centre, transform, width
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
+from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.footage import Footage
-from reenact.lfc.prior_fit import fit_prior
 from reenact.lfc.regression import fit_regression
 from reenact.training import framing
 from reenact.training.coverage import lacking

@@ -8,9 +8,11 @@ import numpy as np
 from reenact.aflc.converter import Unconverted
 from reenact.arrays import Array, Matrix, Picture, Points
 from reenact.face import detector
-from reenact.face.landmarks import ANCHORS, CHEEK, centre, fit_similarity, transform, width
-from reenact.face.warp import mesh_warp, resample, whole_picture_mesh
+from reenact.face.landmarks import ANCHORS, CHEEK, OUTLINED, PUPILS, eye_middles, fit_similarity, inverse, transform
+from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
+
+SIDE = 256  # as in the paper. A larger target would cost more, and give dlib nothing more.
 
 
 def anchor_similarity(target: Points, source: Points) -> Matrix:
@@ -47,12 +49,12 @@ class MergedFace:
     @property
     def landmarks(self) -> Points:
         """The detected landmarks or, without any, the merged ones, which are where the face was drawn."""
-        return self.vertices[:68] if self.detected is None else self.detected
+        return self.vertices[:OUTLINED] if self.detected is None else self.detected
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Everything in the paper's Fig. 2. All the pictures have the target's size."""
+    """Everything in the paper's Fig. 2. All the pictures are SIDE pixels square."""
 
     source: Picture
     source_landmarks: Points
@@ -74,13 +76,16 @@ def merged_face(
 ) -> MergedFace:
     """Lines 7 to 14 of Algorithm 2, and the detection in line 17. The target has been transferred already."""
     vertices, triangles = whole_picture_mesh(merge_landmarks(target_points, source_points, alpha), len(source))
-    edge = vertices[68:]
-    warped_target = mesh_warp(target, np.vstack([target_points, edge]), vertices, triangles)
-    warped_source = mesh_warp(source, np.vstack([source_points, edge]), vertices, triangles)
+    # By Eq. 7 both faces lie along one line through each merged vertex, so one field of shifts serves both warps.
+    apart = np.zeros_like(vertices)
+    apart[:OUTLINED] = target_points - source_points
+    grid, field = pixel_grid(len(source)), mesh_field(vertices, apart, triangles, len(source))
+    warped_target, warped_source = sample(target, grid + (1 - alpha) * field), sample(source, grid - alpha * field)
     picture = fuse(warped_target, warped_source, beta)
-    face, face_width = vertices[:68], width(vertices[:68])
-    found = detector.search(detector.grey(picture), 90 / face_width)
-    detected = next((p for p in found if np.linalg.norm(centre(p) - centre(face)) < face_width / 4), None)
+    patch, matrix = detector.cut_patch(detector.grey(picture), vertices[:OUTLINED])  # where the face was drawn
+    detected = (
+        transform(inverse(matrix), detector.predict(patch, mirrored=False)) if detector.holds_face(patch) else None
+    )
     return MergedFace(vertices, triangles, warped_target, warped_source, picture, detected)
 
 
@@ -94,17 +99,21 @@ class PaperConverter:
         cheek_weights: tuple[float, float] = CHEEK_WEIGHTS,
         rest_weights: tuple[float, float] = REST_WEIGHTS,
     ) -> None:
-        self._target, self._portrait = target, portrait
+        self._scale, self._pupils = len(portrait) / SIDE, target[PUPILS] - eye_middles(target)
+        target = (target + 0.5) / self._scale - 0.5
+        self._target, self._portrait = (
+            target[:OUTLINED],
+            cv2.resize(portrait, (SIDE, SIDE), interpolation=cv2.INTER_AREA),
+        )
         self._weights = cheek_weights, rest_weights
         self._placing = Unconverted(target)
         self.undetected = 0  # frames in which a merged face was not detected
 
     def steps(self, source: Points, neutral: Points, picture: Picture) -> Steps:
-        size = len(self._portrait)
-        placed = self._placing.convert(source, neutral, picture)
-        picture = resample(picture, fit_similarity(source, placed), size)
+        placed = self._placing.convert(source, neutral, picture)[:OUTLINED]
+        picture = resample(picture, fit_similarity(source[:OUTLINED], placed), SIDE)
         matrix = anchor_similarity(self._target, placed)
-        target, target_points = resample(self._portrait, matrix, size), transfer(matrix, self._target)
+        target, target_points = resample(self._portrait, matrix, SIDE), transfer(matrix, self._target)
         cheek, rest = (merged_face(picture, placed, target, target_points, *pair) for pair in self._weights)
         return Steps(picture, placed, target, target_points, cheek, rest)
 
@@ -112,4 +121,5 @@ class PaperConverter:
         assert picture is not None, "Algorithm 2 needs the source's picture"
         steps = self.steps(source, neutral, picture)
         self.undetected += steps.cheek_face.detected is None or steps.rest_face.detected is None
-        return steps.landmarks
+        points = (steps.landmarks + 0.5) * self._scale - 0.5
+        return np.vstack([points, eye_middles(points) + self._pupils])  # it knows nothing of gaze

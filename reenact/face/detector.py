@@ -10,7 +10,7 @@ import dlib
 import numpy as np
 
 from reenact.arrays import Array, Matrix, Picture, Points
-from reenact.face.landmarks import MIRROR, centre, inverse, similarity, transform, upright, width
+from reenact.face.landmarks import MIRROR, OUTLINED, centre, inverse, similarity, transform, upright, width
 from reenact.face.warp import resample
 from reenact.face.weights import landmark_weights
 
@@ -25,7 +25,7 @@ _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
 
 
 @cache
-def _models() -> tuple[Any, Any]:
+def load_models() -> tuple[Any, Any]:
     return dlib.get_frontal_face_detector(), dlib.shape_predictor(str(landmark_weights()))
 
 
@@ -35,12 +35,12 @@ _this_thread = threading.local()
 def _detector() -> Any:
     """This thread's own copy: the detector keeps scratch memory, and two threads in one corrupt the heap."""
     if not hasattr(_this_thread, "detector"):
-        _this_thread.detector = copy.deepcopy(_models()[0])
+        _this_thread.detector = copy.deepcopy(load_models()[0])
     return _this_thread.detector
 
 
 def grey(picture: Picture) -> Array:
-    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
 def cut_patch(image: Array, near: Points) -> tuple[Array, Matrix]:
@@ -50,15 +50,16 @@ def cut_patch(image: Array, near: Points) -> tuple[Array, Matrix]:
 
 
 def _predicted(image: Array, box: Any) -> Points:
-    return np.array([(point.x, point.y) for point in _models()[1](image, box).parts()], float)
+    return np.array([(point.x, point.y) for point in load_models()[1](image, box).parts()], float)
 
 
-def predict(patch: Array) -> Points:
-    """The landmarks in a patch. The mirror image gives a second opinion, with errors of its own, to average with."""
+def predict(patch: Array, *, mirrored: bool) -> Points:
+    """The landmarks in a patch. Its mirror image gives a second opinion, with errors of its own, to average with."""
     left, top = np.round(_PATCH_CENTRE + np.array([0, _BOX_DROP]) - _BOX / 2).astype(int).tolist()
     box = dlib.rectangle(left, top, PATCH - 1 - left, top + round(_BOX))
-    mirrored = _predicted(cv2.flip(patch, 1), box)[MIRROR] * (-1, 1) + (PATCH - 1, 0)
-    return (_predicted(patch, box) + mirrored) / 2
+    if mirrored:
+        return _predicted(cv2.flip(patch, 1), box)[MIRROR[:OUTLINED]] * (-1, 1) + (PATCH - 1, 0)
+    return _predicted(patch, box)
 
 
 def holds_face(patch: Array) -> bool:
@@ -71,7 +72,7 @@ def holds_face(patch: Array) -> bool:
 def settled(image: Array, near: Points) -> Points:
     """Landmarks predicted on a patch cut from rough ones."""
     patch, matrix = cut_patch(image, near)
-    return transform(inverse(matrix), predict(patch))
+    return transform(inverse(matrix), (predict(patch, mirrored=False) + predict(patch, mirrored=True)) / 2)
 
 
 def search(image: Array, scale: float, angle: float = 0.0) -> list[Points]:

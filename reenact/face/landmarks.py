@@ -1,4 +1,7 @@
-"""The 68 landmarks of iBUG 300-W, and plane geometry on them. Left and right are as seen in the picture."""
+"""A face's landmarks (the 68 of iBUG 300-W, then the pupils), and plane geometry on them.
+
+Left and right are as seen in the picture.
+"""
 
 import cmath
 import math
@@ -8,20 +11,23 @@ import numpy as np
 
 from reenact.arrays import Array, Matrix, Points
 
+COUNT, OUTLINED = 70, 68  # all of them; those that dlib gives and the paper uses
 CHEEK = np.arange(0, 17)  # the paper's word for the outline of the face, from ear to ear
 BROWS = np.arange(17, 27)
 NOSE = np.arange(27, 36)
 EYES = np.arange(36, 48)
 MOUTH = np.arange(48, 68)
+PUPILS = np.array([68, 69])
+EYE_CORNERS = np.array([[36, 39], [42, 45]])
 ANCHORS = np.array([36, 45])  # the outer eye corners
 UPPER_LIDS, LOWER_LIDS = np.array([37, 38, 43, 44]), np.array([41, 40, 47, 46])
 UPPER_LIP, LOWER_LIP = np.array([61, 62, 63]), np.array([67, 66, 65])  # their inner edges
 TEMPLES = np.array([0, 1, 2, 14, 15, 16])
 # Points that stay with the skull. A fit that included lips or eyelids would make the head bob on each word and blink.
 RIGID = np.r_[TEMPLES, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]
-_RIGID_SHARE = np.isin(np.arange(68), RIGID) / len(RIGID)
+_RIGID_SHARE = np.isin(np.arange(OUTLINED), RIGID) / len(RIGID)
 MIRROR = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1]
-MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1]
+MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1, 69, 68]
 
 
 def transform(matrix: Matrix, points: Points) -> Points:
@@ -60,9 +66,20 @@ def aligned(points: Points, onto: Points) -> Points:
     return transform(fit_head(points, onto), points)
 
 
+def head_turns(onto: Points, faces: Array) -> Array:
+    """`fit_head` from one face to each of a stack, as complex numbers that scale and turn about the centre."""
+    start, ends = ((x[..., RIGID, :] - centre(x)[..., None, :]) @ (1, 1j) for x in (onto, faces))
+    return (ends * start.conj()).sum(-1) / np.vdot(start, start).real
+
+
+def as_points(numbers: Array) -> Array:
+    """Complex numbers as (..., 2) points."""
+    return np.stack([numbers.real, numbers.imag], -1)
+
+
 def centre(points: Points) -> Array:
     """A point on the bridge of the nose that expressions do not move."""
-    return _RIGID_SHARE @ points
+    return _RIGID_SHARE @ points[..., :OUTLINED, :]
 
 
 def width(points: Points) -> float:
@@ -96,6 +113,22 @@ def forehead(points: Points) -> Points:
 def lip_gap(level: Array) -> Array:
     """How far the lips of a level face (or of each of a stack of them) are parted."""
     return (level[..., LOWER_LIP, 1] - level[..., UPPER_LIP, 1]).mean(-1)
+
+
+def lid_gaps(level: Array) -> Array:
+    """(..., 2): how far each eye of a level face is open."""
+    return (level[..., LOWER_LIDS, 1] - level[..., UPPER_LIDS, 1]).reshape(*level.shape[:-2], 2, 2).mean(-1)
+
+
+def eye_middles(points: Array) -> Array:
+    """(..., 2, 2): the point between each eye's corners."""
+    return points[..., EYE_CORNERS, :].mean(-2)
+
+
+def with_pupils(outlined: Points) -> Points:
+    """dlib's 68 landmarks, completed by pupils that look straight ahead."""
+    lids = outlined[UPPER_LIDS].reshape(2, 2, 2).mean(1), outlined[LOWER_LIDS].reshape(2, 2, 2).mean(1)
+    return np.vstack([outlined[:OUTLINED], (eye_middles(outlined) + 1.2 * lids[0] + 0.8 * lids[1]) / 3])
 
 
 def uncrossed(level: Points, least: float) -> Points:

@@ -1,5 +1,6 @@
 """Telling a head's pose from its expression, with a rough depth for each landmark."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,19 +26,19 @@ class Pose:
         return self.scale * np.array([[cr, -sr], [sr, cr]]) @ np.array([[cy, 0, sy], [-sp * sy, cp, sp * cy]])
 
     def project(self, head: Array, expression: Points) -> Points:
-        """The landmarks of a (68, 3) head that wears an expression."""
+        """The landmarks of a (70, 3) head that wears an expression."""
         camera = self.camera
         return head @ camera.T + expression @ camera[:, :2].T + self.position
 
 
 def split_pose(points: Points, head: Array) -> tuple[Pose, Points]:
-    """The pose of a (68, 3) head that explains the rigid landmarks, and the expression that explains the remainder."""
+    """The pose of a (70, 3) head that explains the rigid landmarks, and the expression that explains the remainder."""
     middle = head[RIGID].mean(0)
     rigid = head[RIGID] - middle
-    u, scales, vt = np.linalg.svd(np.linalg.pinv(rigid).dot(points[RIGID]).T, full_matrices=False)
-    x, y = u @ vt  # the rotation nearest to the best affine camera
-    z = np.cross(x, y)
-    yaw, pitch, roll = np.arctan2(-z[0], z[2]), np.arcsin(-z[1]), np.arctan2(-x[1], y[1])
+    u, scales, vt = np.linalg.svd(np.linalg.solve(rigid.T @ rigid, rigid.T @ points[RIGID]).T, full_matrices=False)
+    x, y = (u @ vt).tolist()  # the rotation nearest to the best affine camera
+    z = [x[i] * y[j] - x[j] * y[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    yaw, pitch, roll = math.atan2(-z[0], z[2]), math.atan2(-z[1], math.hypot(z[0], z[2])), math.atan2(-x[1], y[1])
     camera = scales.mean() * np.array([x, y])
     pose = Pose(yaw, pitch, roll, scales.mean(), points[RIGID].mean(0) - camera @ middle)
     # The small ridge keeps a face seen almost edge-on from getting a huge expression.

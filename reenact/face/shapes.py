@@ -16,11 +16,11 @@ FILE = "face-shapes.safetensors"
 @dataclass(frozen=True)
 class Shapes:
     mean: Points  # the average neutral face, normalised
-    depth: Array  # (68,), toward the camera, in face widths
-    motion: Array  # (136, 136): from a face's departure from the mean to the part of it that is expression and pose
+    depth: Array  # (70,), toward the camera, in face widths
+    motion: Array  # (140, 140): from a face's departure from the mean to the part of it that is expression and pose
 
     def head(self, neutral: Points) -> Array:
-        """(68, 3): a neutral face, normalised and given the average depth."""
+        """(70, 3): a neutral face, normalised and given the average depth."""
         return np.column_stack([normalised(neutral), self.depth])
 
 

@@ -9,25 +9,28 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import BROWS, CHEEK, EYES, LOWER_LIDS, MOUTH, NOSE, UPPER_LIDS, width
+from reenact.face.landmarks import BROWS, CHEEK, EYE_CORNERS, LOWER_LIDS, MOUTH, NOSE, UPPER_LIDS, width
 
-_LIDS = np.r_[UPPER_LIDS, LOWER_LIDS]
 # Each part: its points, the seconds over which it is pulled to the predictor, and the disagreement, in face widths,
 # from which the predictor is believed outright. Lips and lids cover and uncover things, which misleads the flow.
 _PARTS = (
     (CHEEK, 0.30, 0.050),
     (BROWS, 0.20, 0.030),
-    (np.r_[NOSE, np.setdiff1d(EYES, _LIDS)], 0.30, 0.030),
-    (_LIDS, 0.10, 0.012),
+    (np.r_[NOSE, EYE_CORNERS.ravel()], 0.30, 0.030),
+    (np.r_[UPPER_LIDS, LOWER_LIDS], 0.10, 0.012),
     (MOUTH, 0.10, 0.016),
 )
+_EYE_SECONDS, _EYE_JUMP = 0.2, 0.008
 
 
 def carried(before: Array, points: Points, after: Array, guess: Points) -> Points:
-    """Where `points` of the patch `before` have moved to in the patch `after`. Points that are lost become NaN."""
+    """Where `points` of the patch `before` have moved to in the patch `after`. Points that are lost become NaN.
+
+    The patches are at half the points' scale.
+    """
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        cv2.pyrDown(before),
-        cv2.pyrDown(after),
+        before,
+        after,
         (points / 2).astype(np.float32),
         (guess / 2).astype(np.float32),
         winSize=(11, 11),
@@ -41,8 +44,15 @@ def steadied(expected: Points, measured: Points, seconds: float) -> Points:
     """Blend the landmarks that the flow expects with those measured `seconds` after the last frame."""
     error = np.nan_to_num(measured - expected)
     disagreement = np.square(error).sum(1) / width(measured) ** 2
-    kept = np.empty((68, 1))
+    kept = np.empty((len(measured), 1))
     for points, time_constant, limit in _PARTS:
         surprise = (disagreement[points].mean() + disagreement[points]) / 2 / limit**2
         kept[points, 0] = np.exp(-seconds / time_constant - surprise**2)
     return measured - kept * error
+
+
+def steadied_eyes(before: Array, measured: Array, seconds: float) -> Array:
+    """The same for what `read_eyes` gives. Eyes rest and then jump, so they are expected to stay as they were."""
+    error = measured - before
+    surprise = np.square(error.mean(0) / _EYE_JUMP) + np.square(error / (2 * _EYE_JUMP))
+    return measured - np.exp(-seconds / _EYE_SECONDS - surprise) * error

@@ -1,58 +1,102 @@
-"""One face followed through a whole video, kept on disk so that memory does not grow with the video's length."""
+"""One face followed through a whole video, beside the drawing of it.
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+dlib's predictor holds Python's lock for milliseconds at a time, which starves every other thread. So after the first
+frames, which are followed here while it starts, a process of its own takes over. The pipe from it bounds its lead.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from tempfile import TemporaryFile
-from typing import IO
+from itertools import islice
 
-import numpy as np
-
-from reenact.arrays import Array, Points
+from reenact.arrays import Points
+from reenact.errors import ReenactError
+from reenact.face.detector import load_models
 from reenact.face.tracker import Tracker
 from reenact.media.reader import Video
-from reenact.progress import Progress
+from reenact.threads import CORES, one_core_each
 
-_ROW = np.dtype([("time", "i8", 2), ("duration", "i8", 2), ("points", "f4", (68, 2))])  # fractions; NaN without a face
-_SAMPLE = 2048
+FIRST_FRAMES = 250  # following them takes about as long as the other process takes to start
 
 
 @dataclass(frozen=True)
-class Track:
-    frames: int
-    seen: int  # frames with the face
-    sample: Array  # (n, 68, 2), spread evenly over those
-    _file: IO[bytes]
+class Sighting:
+    time: Fraction
+    duration: Fraction
+    points: Points | None  # None without a face
+    most_faces: int  # that the search for it has found so far
 
-    def __iter__(self) -> Iterator[tuple[Fraction, Fraction, Points | None]]:
-        """Each frame's time, duration and landmarks."""
-        self._file.seek(0)
-        for _ in range(self.frames):
-            time, duration, points = np.frombuffer(self._file.read(_ROW.itemsize), _ROW)[0]
-            yield (
-                Fraction(*time.tolist()),
-                Fraction(*duration.tolist()),
-                None if np.isnan(points[0, 0]) else points.astype(float),
-            )
+
+def _followed(video: Video, tracker: Tracker, after: Fraction | None = None) -> Generator[Sighting, None, None]:
+    with closing(video.frames(max(0, float(after or 0) - 1e-3), grey=True)) as frames:
+        for frame in frames:
+            if after is None or frame.time > after:
+                points = tracker.track(frame.picture, float(frame.time))
+                yield Sighting(frame.time, frame.duration, points, tracker.most_faces)
+
+
+def tracked(video: Video, face: int | None) -> Generator[Sighting, None, None]:
+    """The face in each frame. Closing this stops the other process."""
+    tracker = Tracker(face)
+    with closing(_followed(video, tracker)) as here, ExitStack() as stack:
+        if CORES == 1 or not sys.executable or (video.seconds or 60) * video.rate < 1.5 * FIRST_FRAMES:
+            yield from here
+            return
+        helper = stack.enter_context(_helper())
+        assert helper.stdin and helper.stdout
+        first = list(islice(here, FIRST_FRAMES))
+        here.close()
+        if len(first) < FIRST_FRAMES:
+            yield from first
+            return
+        try:
+            helper.stdin.write(pickle.dumps((video, tracker, first[-1].time)))
+            helper.stdin.flush()
+            yield from first
+            while isinstance(message := pickle.load(helper.stdout), Sighting):
+                yield message
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError) as error:
+            raise ReenactError(
+                f"{video.path}: the process that follows the face was killed. Free some memory."
+            ) from error
+        if message:
+            raise message
 
 
 @contextmanager
-def tracked(video: Video, tracker: Tracker, progress: Progress) -> Iterator[Track]:
-    frames = seen = 0
-    sample, stride = [], 1
-    with TemporaryFile() as file, closing(video.frames()) as source:
-        for frame in source:
-            points = tracker.track(frame.picture, float(frame.time))
-            row = frame.time.as_integer_ratio(), frame.duration.as_integer_ratio(), np.nan if points is None else points
-            file.write(np.array(row, _ROW).tobytes())
-            frames += 1
-            if points is not None:
-                if seen % stride == 0:
-                    sample.append(points)
-                if len(sample) == _SAMPLE:
-                    sample, stride = sample[::2], 2 * stride
-                seen += 1
-            progress("Following the face", min(float(frame.time), video.seconds or np.inf), video.seconds)
-        progress("Following the face", 1, 1)
-        yield Track(frames, seen, np.array(sample), file)
+def _helper() -> Iterator[subprocess.Popen[bytes]]:
+    # Not `multiprocessing`, which would run the user's own script again.
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    helper = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
+    )
+    try:
+        yield helper
+    finally:
+        helper.kill()
+        with suppress(BrokenPipeError):
+            helper.__exit__(None, None, None)
+
+
+def serve() -> None:
+    """The other process. It ends with None or an error, or as soon as the first process is gone."""
+
+    def send(message: object) -> None:
+        sys.stdout.buffer.write(pickle.dumps(message))
+        sys.stdout.buffer.flush()
+
+    with suppress(BrokenPipeError, EOFError), one_core_each():
+        try:
+            load_models()
+            for sighting in _followed(*pickle.load(sys.stdin.buffer)):
+                send(sighting)
+            send(None)
+        except ReenactError as error:
+            send(error)
+    os._exit(0)  # without flushing a pipe that may be closed

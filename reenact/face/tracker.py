@@ -2,16 +2,19 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
 from reenact.face import detector
-from reenact.face.landmarks import centre, inverse, transform, width
-from reenact.face.steady import carried, steadied
+from reenact.face.eyes import read_eyes, with_eyes
+from reenact.face.landmarks import OUTLINED, centre, eye_middles, inverse, transform, width
+from reenact.face.steady import carried, steadied, steadied_eyes
 
 _THOROUGH_EVERY = 1.0  # seconds; a thorough search of a large picture costs as much as hundreds of tracked frames
 _LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
 _CONFIRM_EVERY = 0.25  # seconds between checks that it is still a face, while the flow and the predictor agree
+_BOTH_EVERY = 7  # frames
 _AGREE = 0.015  # face widths
 _JUMP = 0.05  # face widths; past this the patch was cut too far from the face for a good prediction
 
@@ -28,12 +31,13 @@ class Tracker:
         self._points = near  # where the face was last seen
         self._others: list[Points] = []
         self._patch: tuple[Array, Points] | None = None  # the last frame's patch and landmarks, while tracking
+        self._eyes, self._lean, self._turn = np.zeros((2, 3)), np.zeros((OUTLINED, 2)), 0
         self._shape: tuple[int, ...] | None = None
         self._time = self._searched = self._looked = self._confirmed = -math.inf
         self.most_faces = 0
 
     def track(self, picture: Picture, time: float) -> Points | None:
-        """The landmarks in a frame taken at `time` seconds, or None if the face is not seen."""
+        """The landmarks in an RGB or grey frame taken at `time` seconds, or None if the face is not seen."""
         image = detector.grey(picture)
         if self._shape not in (None, image.shape):  # positions mean nothing once the resolution changes
             self._points, self._patch, self._others, self._searched = None, None, [], -math.inf
@@ -53,20 +57,36 @@ class Tracker:
     def _followed(self, image: Array, near: Points, seconds: float) -> Points | None:
         for _ in range(3):
             patch, matrix = detector.cut_patch(image, near)
-            measured, guess = detector.predict(patch), transform(matrix, near)
+            measured, guess = self._measured(patch), transform(matrix, near[:OUTLINED])
             near = transform(inverse(matrix), measured)
             if np.linalg.norm(centre(measured) - centre(guess)) < _JUMP * detector.PATCH_FACE:
                 break
+        small = cv2.pyrDown(patch)
         if self._patch is not None:
-            expected = carried(*self._patch, patch, guess)
+            expected = carried(*self._patch, small, guess)
             agreed = np.linalg.norm(expected - measured, axis=1).mean() < _AGREE * detector.PATCH_FACE
             if not agreed or abs(self._time - self._confirmed) >= _CONFIRM_EVERY:
                 if not detector.holds_face(patch):
                     return None
                 self._confirmed = self._time
             measured = steadied(expected, measured, seconds)
-        self._patch = patch, measured
-        return transform(inverse(matrix), measured)
+        eyes = read_eyes(small, eye_middles(measured) / 2)
+        self._eyes = eyes if self._patch is None else steadied_eyes(self._eyes, eyes, seconds)
+        self._patch = small, measured
+        return transform(inverse(matrix), with_eyes(measured, self._eyes, detector.PATCH_FACE))
+
+    def _measured(self, patch: Array) -> Points:
+        """The mean of the predictor's two opinions, for little more than the price of one.
+
+        Most frames ask for one of them, in turn, and correct it by how the two have lately differed.
+        """
+        self._turn += 1
+        if self._patch is None or self._turn % _BOTH_EVERY == 0:
+            plain, mirrored = (detector.predict(patch, mirrored=side) for side in (False, True))
+            self._lean += (1 if self._patch is None else 0.5) * ((plain - mirrored) / 2 - self._lean)
+            return (plain + mirrored) / 2
+        side = bool(self._turn % 2)
+        return detector.predict(patch, mirrored=side) + (self._lean if side else -self._lean)
 
     def _found(self, image: Array) -> Points | None:
         thorough = abs(self._time - self._searched) >= _THOROUGH_EVERY

@@ -1,5 +1,7 @@
 """Moving pixels: by one affine map, or through a mesh of triangles."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -23,9 +25,12 @@ def resample(picture: Picture, matrix: Matrix, size: int, interpolation: int = c
     return cv2.warpAffine(picture, matrix, (size, size), flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
+@lru_cache(maxsize=8)
 def pixel_grid(size: int) -> Array:
     """(size, size, 2): each pixel's own x and y."""
-    return np.stack(np.meshgrid(*[np.arange(size, dtype=np.float32)] * 2), -1)
+    grid = np.stack(np.meshgrid(*[np.arange(size, dtype=np.float32)] * 2), -1)
+    grid.flags.writeable = False
+    return grid
 
 
 def sample(values: Array, at: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:

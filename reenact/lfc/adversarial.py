@@ -2,17 +2,21 @@
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.func import functional_call
 
 from reenact.arrays import Array
 from reenact.errors import ReenactError
 from reenact.files import SAVE_EVERY, replacing
-from reenact.lfc import losses
+from reenact.lfc import losses, team
+from reenact.lfc.devices import mixed_precision
 from reenact.lfc.features import Features
 from reenact.lfc.networks import Generator, PatchGAN, to_network
 from reenact.progress import Progress
@@ -39,23 +43,31 @@ class Trainer:
             torch.optim.Adam(network.parameters(), preset.learning_rate, preset.betas, fused=True)
             for network in (self.discriminator, self.generator)
         ]
+        self._shared = team.together(self.generator), team.together(self.discriminator)
         self.steps, self.seconds = 0, 0.0
+        self._reseed()
+
+    def _reseed(self) -> None:
+        """Dropout that differs between processes, and after resuming from that of the first steps."""
+        torch.manual_seed(self.seed + self.steps * team.members() + team.rank())
 
     def step(self, condition: Tensor, real: Tensor) -> Losses:
-        """Lines 5 to 10. Both networks' losses come from one forward pass, before either is updated."""
-        fake = self.generator(condition)
-        real_logits, fake_logits = self.discriminator(condition, real), self.discriminator(condition, fake)
-        found = Losses(
-            losses.discriminator_loss(real_logits, fake_logits),
-            losses.adversarial_loss(fake_logits),
-            losses.l1_loss(real, fake),
-            losses.identity_loss(self.features(real), self.features(fake), self.preset.layer_weights),
-        )
-        total = losses.total_loss(found.adversarial, found.l1, found.identity, self.preset)
+        """Lines 5 to 10. Both networks' losses are taken before either is updated."""
+        generator, discriminator = self._shared
+        with mixed_precision(self.device, training=True):
+            fake = generator(condition).float()
+            both = discriminator(torch.cat([condition, condition]), torch.cat([real, fake.detach()])).float()
+            frozen = {name: value.detach() for name, value in self.discriminator.named_parameters()}
+            found = Losses(
+                losses.discriminator_loss(*both.chunk(2)),
+                losses.adversarial_loss(functional_call(self.discriminator, frozen, (condition, fake)).float()),
+                losses.l1_loss(real, fake),
+                losses.identity_loss(self.features(real), self.features(fake), self.preset.layer_weights).float(),
+            )
         for optimiser in self.optimisers:
             optimiser.zero_grad()
-        found.discriminator.backward(inputs=list(self.discriminator.parameters()), retain_graph=True)
-        total.backward(inputs=list(self.generator.parameters()))
+        found.discriminator.backward()
+        losses.total_loss(found.adversarial, found.l1, found.identity, self.preset).backward()
         for optimiser in self.optimisers:
             optimiser.step()
         self.steps += 1
@@ -63,7 +75,7 @@ class Trainer:
 
     def sample(self, examples: Tensor) -> tuple[Tensor, Tensor]:
         """Line 4: conditions and real pictures, from (n, side, side, channels) examples that end in the real one."""
-        random = np.random.default_rng([self.seed, self.steps])  # so that a resumed run draws what it would have
+        random = np.random.default_rng([self.seed, self.steps, team.rank()])  # a resumed run draws what it would have
         count, side = examples.shape[:2]
         patch = round(side * self.preset.patch / 16) * 16
         batch = self.preset.batch if self.device.type == "cpu" else self.preset.gpu_batch
@@ -73,23 +85,35 @@ class Trainer:
 
     def run(self, examples: Array, seconds: float, checkpoint: Path, progress: Progress) -> None:
         """Lines 2 to 11, until `seconds` have been spent on them, counting what the checkpoint has spent."""
-        if checkpoint.exists():
-            self.load(checkpoint)
-        resident = torch.from_numpy(examples).to(self.device)
-        began, saved = time.monotonic() - self.seconds, self.seconds
-        while self.seconds < seconds:
-            if self.preset.anneal:
-                for optimiser in self.optimisers:
-                    share = min((self.steps + 1) / 30, (1 + math.cos(math.pi * self.seconds / seconds)) / 2)
-                    optimiser.param_groups[0]["lr"] = share * self.preset.learning_rate
-            found = self.step(*self.sample(resident))
-            self.seconds = time.monotonic() - began
+        state = torch.load(checkpoint, "cpu", weights_only=True) if checkpoint.exists() else None
+        saved = state["seconds"] if state else 0.0
+        for found in self._steps(*team.from_first((examples, seconds, state))):
             if self.seconds - saved >= SAVE_EVERY or self.seconds >= seconds:
                 if not found.l1.isfinite():
                     raise ReenactError("Training has diverged. Start again with another --seed, and --overwrite.")
                 self.save(checkpoint)
-                began, saved = time.monotonic() - self.seconds, self.seconds  # saving is not training
+                saved = self.seconds
             progress("Training the generator", min(self.seconds, seconds), seconds)
+
+    def assist(self) -> None:
+        """What the team's other processes do while the first is in `run`."""
+        nothing: Any = None
+        for _ in self._steps(*team.from_first(nothing)):
+            pass
+
+    def _steps(self, examples: Array, seconds: float, state: dict[str, Any] | None) -> Iterator[Losses]:
+        if state:
+            self.restore(state)
+        resident = torch.from_numpy(examples).to(self.device)
+        while self.seconds < seconds:
+            began = time.monotonic()  # so that saving and previews are not counted as training
+            if self.preset.anneal:
+                share = min((self.steps + 1) / 30, (1 + math.cos(math.pi * self.seconds / seconds)) / 2)
+                for optimiser in self.optimisers:
+                    optimiser.param_groups[0]["lr"] = share * self.preset.learning_rate
+            found = self.step(*self.sample(resident))
+            self.seconds = team.from_first(self.seconds + time.monotonic() - began)  # all must stop at the same step
+            yield found
 
     def _parts(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
         return [self.generator, self.discriminator, *self.optimisers]
@@ -99,12 +123,11 @@ class Trainer:
         with replacing(path) as partial, partial.open("wb") as file:
             torch.save(state, file)
 
-    def load(self, path: Path) -> None:
-        state = torch.load(path, self.device, weights_only=True)
+    def restore(self, state: dict[str, Any]) -> None:
         for part, saved in zip(self._parts(), state["parts"], strict=True):
             part.load_state_dict(saved)
         self.steps, self.seconds = state["steps"], state["seconds"]
-        torch.manual_seed(self.seed + self.steps)  # fresh dropout, not the first steps' again
+        self._reseed()
 
     def tensors(self) -> dict[str, Array]:
         return {name: value.half().cpu().numpy() for name, value in self.generator.state_dict().items()}

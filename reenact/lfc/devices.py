@@ -3,6 +3,8 @@
 import torch
 
 from reenact.errors import ReenactError
+from reenact.lfc.pixels import Pixels
+from reenact.lfc.pixels_torch import TorchPixels
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -12,3 +14,14 @@ def choose_device(name: str | None) -> torch.device:
     if name is not None and name not in present:
         raise ReenactError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
     return torch.device(name or present[0])
+
+
+def pixels_on(device: torch.device) -> Pixels:
+    """Where the prior is drawn. OpenCV is quicker than torch on a CPU, and MPS lacks some of what the prior needs."""
+    return TorchPixels(device) if device.type == "cuda" else Pixels()
+
+
+def mixed_precision(device: torch.device, *, training: bool = False) -> torch.autocast:
+    """16-bit arithmetic on CUDA. Training takes bfloat16, which needs no loss scaling, where the card has it."""
+    enabled = device.type == "cuda" and (not training or torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.autocast("cuda", torch.bfloat16 if training else torch.float16, enabled=enabled)

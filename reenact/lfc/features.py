@@ -3,13 +3,16 @@
 import logging
 from itertools import pairwise
 
+import numpy as np
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torchvision import models
 
+from reenact.arrays import Picture
 from reenact.errors import ReenactError
+from reenact.lfc.networks import to_network
 from reenact.settings import FeaturesName
 
 REPOSITORIES: dict[FeaturesName, tuple[str, int]] = {  # on the Hub, and the size in MB
@@ -64,3 +67,10 @@ def pretrained_features(name: FeaturesName, depth: int) -> Features:
                 f"Check the connection, or train with {other}."
             ) from error
     return Features(name, load_file(path), depth)
+
+
+def perceptual_distance(features: Features, a: Picture, b: Picture) -> float:
+    """The mean, over levels and places, of the squared distance between two pictures' unit-length features."""
+    with torch.inference_mode():
+        levels = [nn.functional.normalize(level) for level in features(to_network(torch.from_numpy(np.array([a, b]))))]
+        return float(np.mean([(level[0] - level[1]).square().sum(0).mean() for level in levels]))

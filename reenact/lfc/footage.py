@@ -8,16 +8,17 @@ import numpy as np
 
 from reenact.arrays import Array, Points
 from reenact.errors import ReenactError
+from reenact.face.landmarks import COUNT
 from reenact.files import replacing
 
 FRAMES_FILE, LANDMARKS_FILE = "frames.npy", "landmarks.npz"
-_STRETCHES = 40
+STRETCHES = 40
 
 
 @dataclass(frozen=True)
 class Footage:
     frames: Array  # (n, size, size, 3), RGB, in the order they were filmed
-    landmarks: Array  # (n, 68, 2)
+    landmarks: Array  # (n, 70, 2)
     usable: Array  # the numbers of the frames to use
     neutral: Points  # the person at rest
 
@@ -28,7 +29,7 @@ class Footage:
     def split(self) -> tuple[Array, Array]:
         """The frames to learn from, and the tenth held out: whole stretches, since neighbours are nearly the same."""
         count = len(self.usable)
-        held = (np.arange(count) * _STRETCHES // count % 10 == 5) & (count >= _STRETCHES)
+        held = (np.arange(count) * STRETCHES // count % 10 == 5) & (count >= STRETCHES)
         return self.usable[~held], self.usable[held]
 
     def save_landmarks(self, folder: Path) -> None:
@@ -44,6 +45,9 @@ class Footage:
     def load(cls, folder: Path) -> "Footage":
         try:
             with np.load(folder / LANDMARKS_FILE) as arrays:
-                return cls(np.load(folder / FRAMES_FILE, mmap_mode="r"), **arrays)
+                footage = cls(np.load(folder / FRAMES_FILE, mmap_mode="r"), **arrays)
         except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
             raise ReenactError(f"{folder}: the prepared footage is damaged or incomplete. Prepare it again.") from error
+        if len(footage.neutral) != COUNT:
+            raise ReenactError(f"{folder}: this footage was prepared before release 0.2. Prepare it again.")
+        return footage

@@ -21,9 +21,10 @@ _LINES = (
 _SUBPIXEL_BITS = 4
 
 
-def landmark_map(points: Points, size: int) -> Picture:
+def landmark_map(points: Points, size: int, thickness: int | None = None) -> Picture:
     picture = np.zeros((size, size, 3), np.uint8)
+    thickness = thickness or max(1, size // 256)
     fixed = np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)
     for start, stop, closed, colour in _LINES:
-        cv2.polylines(picture, [fixed[start:stop]], closed, colour, max(1, size // 256), cv2.LINE_AA, _SUBPIXEL_BITS)
+        cv2.polylines(picture, [fixed[start:stop]], closed, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
     return picture

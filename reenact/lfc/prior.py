@@ -1,158 +1,67 @@
-"""The appearance prior: a picture of the target for any landmarks, without a network.
+"""The appearance prior: pictures of the target for any landmarks, without a network.
 
-A texture of the person at rest is adjusted for the expression, bent by the face's mesh, and moved by the head's warp.
+A texture of the person at rest takes what expressions do to faces in general (folds, lids, gaze), then what the footage
+adds to that. It is warped to the landmarks, given teeth if need be, and laid on a background that stands still.
 """
 
-from dataclasses import dataclass, fields
-from functools import cached_property
-
-import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import (
-    BROWS,
-    EYES,
-    LOWER_LIDS,
-    LOWER_LIP,
-    MOUTH,
-    NOSE,
-    TEMPLES,
-    UPPER_LIDS,
-    UPPER_LIP,
-    aligned,
-    centre,
-    fit_head,
-    scale_and_angle,
-    width,
-)
-from reenact.face.warp import mesh_field, pixel_grid, sample
-from reenact.lfc import head_warp
-from reenact.lfc.face_mesh import posed_mesh
-from reenact.lfc.regression import Regression
-
-# The landmarks that each part's texture depends on. Separate parts let a blink combine with any mouth.
-PARTS = {"face": np.arange(68), "eyes": np.r_[BROWS, EYES], "mouth": MOUTH}
-POSE = 7  # the face's first features: shift (2), size, tilt, turn, nod and the drop of the chin
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import width
+from reenact.lfc.cues import PARTS, Cues, cues_of
+from reenact.lfc.familiar import unknown
+from reenact.lfc.geometry import Geometry
+from reenact.lfc.layer import Layer, region
+from reenact.lfc.lids import Lids
+from reenact.lfc.pixels import Grid, Pixels
+from reenact.lfc.teeth import Teeth
 
 
-def part_features(points: Points, neutral: Points) -> dict[str, Array]:
-    """What each part's texture is regressed on. The drift of hair and collar shares the face's."""
-    moved = (aligned(points, neutral) - neutral) / width(neutral)
-    scale, angle = scale_and_angle(fit_head(neutral, points))
-    turn = moved[NOSE].mean(0) - moved[TEMPLES].mean(0)
-    pose = np.r_[(centre(points) - centre(neutral)) / width(neutral), scale - 1, angle, 2 * turn, moved[7:10, 1].mean()]
-    shapes = {name: (moved[part] - moved[part].mean(0)).ravel() for name, part in PARTS.items()}
-    # Lids and lips move in each person's own way, but how far they are open means the same in everyone.
-    lids, lips = (moved[LOWER_LIDS] - moved[UPPER_LIDS])[:, 1], (moved[LOWER_LIP] - moved[UPPER_LIP])[:, 1]
-    return {
-        "face": np.r_[pose, shapes["face"]],
-        "eyes": np.r_[3 * lids, 0.6 * turn, shapes["eyes"]],
-        "mouth": np.r_[2 * lips, 0.6 * turn, shapes["mouth"]],
-    }
+def eyes_change(lids: Lids, cues: Cues) -> Grid:
+    squint = (0.12 + 0.4 * cues.smile.clip(0, 1)) * cues.openness.mean(1).clip(0.3, 1)
+    return lids.change(cues.openness, cues.gaze, squint)
 
 
-def cut(picture: Array, box: Array) -> Array:
-    return picture[box[1] : box[3], box[0] : box[2]]
-
-
-@dataclass(frozen=True)
-class Layer:
-    """A weighted sum of pictures (or of grids of shifts), whose weights are regressed on the landmarks."""
-
-    regression: Regression
-    basis: Array  # (rank, height, width, channels), float32
-
-    def draw(self, codes: Array) -> Array:
-        # Not a matrix product: BLAS would wake its threads, which then spin against torch's and halve the speed.
-        return np.einsum("k,k...->...", codes.astype(np.float32), self.basis)
-
-    def tensors(self, prefix: str) -> dict[str, Array]:
-        named = {field.name: getattr(self.regression, field.name) for field in fields(Regression)}
-        return {f"{prefix}.{name}": value for name, value in (named | {"basis": self.basis.astype("f2")}).items()}
-
-    @classmethod
-    def from_tensors(cls, tensors: dict[str, Array], prefix: str) -> "Layer":
-        regression = Regression(**{field.name: tensors[f"{prefix}.{field.name}"] for field in fields(Regression)})
-        return cls(regression, tensors[f"{prefix}.basis"].astype(np.float32))
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """How the resting texture lies in a picture with given landmarks."""
-
-    size: int
-    neutral: Points
-    vertices: Points
-    triangles: Array
-    widest: float  # the opening of the mouth up to which the texture knows its inside
-    drift: Layer | None  # how hair, ears and collar were seen to move beyond the head's similarity
-
-    @cached_property
-    def _share(self) -> Array:
-        return head_warp.following(self.neutral, self.size)
-
-    @cached_property
-    def _pixels(self) -> Array:
-        return pixel_grid(self.size)
-
-    def _warps(self, points: Points, features: Array) -> tuple[Array, Array, Points]:
-        """The head's shifts, their reverse, and the mesh once the head's movement is taken out of it."""
-        shift = head_warp.rigid_shift(points, self.neutral, self._share, self.size)
-        if self.drift:
-            shift += self.drift.draw(self.drift.regression(features))
-        back = head_warp.reversed_shift(shift, self.size)
-        return (
-            shift,
-            back,
-            posed_mesh(points + head_warp.shift_at(back, points[None], self.size)[0], self.vertices, self.widest),
-        )
-
-    def wrap(self, texture: Picture, points: Points, features: Array) -> Picture:
-        """The picture in which the texture's face has these landmarks."""
-        _, back, mesh = self._warps(points, features)
-        at = self._pixels + cv2.resize(head_warp.within_top(back, self.size), (self.size, self.size))
-        at += sample(mesh_field(mesh, self.vertices - mesh, self.triangles, self.size), at)
-        return sample(texture, at, cv2.INTER_CUBIC)
-
-    def unwrap(self, picture: Picture, points: Points) -> Picture:
-        """The reverse: the texture of a picture that has these landmarks."""
-        shift, _, mesh = self._warps(points, part_features(points, self.neutral)["face"])
-        at = self._pixels + mesh_field(self.vertices, mesh - self.vertices, self.triangles, self.size)
-        return sample(picture, at + head_warp.shift_at(shift, at, self.size), cv2.INTER_CUBIC)
-
-
-@dataclass(frozen=True)
 class Prior:
-    geometry: Geometry
-    texture: Picture
-    parts: dict[str, Layer]
-    boxes: dict[str, Array]  # where each part lies on the texture: left, top, right, bottom
-
-    def render(self, points: Points, codes: dict[str, Array] | None = None) -> Picture:
-        """`codes` stand in for what each part's regression would give."""
-        texture, features = self.texture.copy(), part_features(points, self.geometry.neutral)
-        for name, part in self.parts.items():
-            weights = codes[name] if codes else part.regression(features[name])
-            region = cut(texture, self.boxes[name])
-            region[:] = cv2.add(region, part.draw(weights), dtype=cv2.CV_8U)
-        return self.geometry.wrap(texture, points, features["face"])
-
-    def tensors(self) -> dict[str, Array]:
-        geometry = self.geometry
-        tensors = {"texture": self.texture, "vertices": geometry.vertices, "triangles": geometry.triangles}
-        tensors["widest"] = np.array([geometry.widest])
-        tensors |= geometry.drift.tensors("drift") if geometry.drift else {}
-        for name, part in self.parts.items():
-            tensors |= part.tensors(name) | {f"{name}.box": self.boxes[name]}
-        return tensors
-
-    @classmethod
-    def from_tensors(cls, tensors: dict[str, Array], neutral: Points) -> "Prior":
-        texture, drift = tensors["texture"], Layer.from_tensors(tensors, "drift")
-        return cls(
-            Geometry(len(texture), neutral, tensors["vertices"], tensors["triangles"], tensors["widest"].item(), drift),
-            texture,
-            {name: Layer.from_tensors(tensors, name) for name in PARTS},
-            {name: tensors[f"{name}.box"] for name in PARTS},
+    def __init__(self, tensors: dict[str, Array], neutral: Points, pixels: Pixels) -> None:
+        texture = tensors["texture"]
+        self.pixels, self.geometry = pixels, Geometry(len(texture), neutral, pixels)
+        self._texture = pixels.put(texture[None])
+        self._background = pixels.picture(tensors["background"])
+        self._on_face = pixels.put(tensors["on_face"][None, ..., None])
+        self._lids, self._teeth = (
+            Lids(texture.astype(np.float32), neutral, pixels),
+            Teeth(tensors, width(neutral), pixels),
         )
+        self._drift = Layer(tensors, "drift", pixels)
+        self._parts = {name: (Layer(tensors, name, pixels), region(tensors[f"{name}.box"])) for name in PARTS}
+        # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
+        # Photos show no range to leave, and there the mouth's part is simply the person's own smile.
+        eyes = np.repeat(tensors["eyes.drawn"][..., None], 4, 2) / 255
+        self._doubts = {"eyes": pixels.put(eyes), "mouth": 0.7 * float(tensors["mouth.known"].max())}
+        self._tensors = tensors
+
+    def draw(self, points: Array, codes: dict[str, Array] | None = None, *, skin: bool = False) -> tuple[Grid, Grid]:
+        """uint8 pictures for (batch, 70, 2) landmarks; and, if asked, how much of each pixel a generator may change.
+
+        `codes` stand in for what each part's regression would give.
+        """
+        cues, geometry = cues_of(points, self.geometry.neutral), self.geometry
+        textures = self.pixels.xp.concatenate([self._texture] * len(points))
+        textures[region(self._lids.box)][..., :3] += eyes_change(self._lids, cues)
+        strange = {name: unknown(self._tensors, cues, name) for name in self._doubts}
+        for name, (part, box) in self._parts.items():
+            if part.rank:
+                change = part.draw(cues, codes[name] if codes else None)
+                if name in strange and strange[name].any():
+                    change *= 1 - self.pixels.put(strange[name][:, None, None, None]) * self._doubts[name]
+                textures[box] += change
+        field, lips = geometry.field(cues, self._drift.draw(cues)), cues.lips.on(self.pixels)
+        layers = geometry.wrap(textures, lips, field)
+        filled = self._teeth.draw(layers, cues, lips, strange["mouth"])
+        share = None
+        if skin:  # not hair or collar, where a generator draws halos, nor teeth that it has never seen
+            share = self.pixels.enlarge(geometry.on_texture(self._on_face, field)[..., 0], geometry.size)
+            if filled:
+                share[filled[0].index] *= 1 - filled[1]
+        return self.pixels.over(layers, self._background), share

@@ -28,7 +28,9 @@ class Regression:
         return np.column_stack([np.ones(len(x)), x, np.exp(-distances)])
 
     def __call__(self, features: Array) -> Array:
-        return np.clip(self.design(features[None])[0] @ self.weights, *self.output_range)
+        if not self.weights.size:
+            return np.empty((len(features), 0))
+        return np.clip(self.design(features) @ self.weights, *self.output_range)
 
 
 def principal_axes(rows: Array, count: int) -> Array:
@@ -54,6 +56,10 @@ def fit_regression(
     its own stretch of the footage. The same held-out predictions choose the ridge and the kernel's width.
     """
     count = len(features)
+    if count == 1:  # one example is its own mean, and says nothing of what varies
+        empty, none = np.empty((0, 0)), np.empty((2, 0))
+        nothing = Regression(features[0], np.empty((features.shape[1], 0)), none, empty, np.empty((1, 0)), none)
+        return nothing, outputs[:0], np.empty((1, 0))
     basis = principal_axes(outputs, 2 * rank)
     codes = (outputs @ basis.T).astype(float)
     mean = features.mean(0)

@@ -1,21 +1,21 @@
 """A trained LFC, of either preset, behind one call."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
-from threading import Lock
 
-import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import forehead, width
-from reenact.lfc.face_mesh import darken_throat
+from reenact.face.landmarks import CHEEK, forehead, width
 from reenact.lfc.landmark_map import landmark_map
+from reenact.lfc.pixels import Grid, Pixels
 from reenact.lfc.prior import Prior
 from reenact.settings import Preset
+from reenact.threads import one_blas_thread
 
-_WINDOW = 1.35  # face widths
+_WINDOW = 1.25  # face widths
 _FADE = 0.05  # of the window's side
+_CPU_BATCH = {256: 4, 512: 2}  # more would leave the processor's cache
+_GPU_BATCH = {256: 128, 512: 32}
 
 
 class Renderer:
@@ -24,60 +24,51 @@ class Renderer:
     With a prior, the generator works only in a window round the face, and may be absent.
     """
 
-    def __init__(self, size: int, neutral: Points, prior: Prior | None = None) -> None:
-        self.size, self.prior = size, prior
-        self._generate: Callable[[Array], Picture] | None = None
+    def __init__(
+        self,
+        size: int,
+        neutral: Points,
+        preset: Preset,
+        prior: dict[str, Array],
+        generator: dict[str, Array] | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.size, self.pixels, self.batch = size, Pixels(), _CPU_BATCH[size]
+        # glibc keeps freed memory only up to twice the largest block that it has seen freed. Short of that, it would
+        # hand each frame's arrays back to the system, and a quarter of the time would go on page faults.
+        np.empty(30 << 20, np.uint8)
+        self._generate: Callable[..., Grid] | None = None
+        if generator or device not in (None, "cpu"):  # torch takes seconds to import, and a prior alone needs none
+            from reenact.lfc.devices import choose_device, pixels_on
+            from reenact.lfc.inference import Inference
+
+            chosen = choose_device(device)
+            self.pixels = pixels_on(chosen)
+            self.batch = _GPU_BATCH[size] if chosen.type == "cuda" else self.batch
+            self._generate = Inference(preset, generator, chosen) if generator else None
+        self.prior = Prior(prior, neutral, self.pixels) if prior else None
         side = min(size, max(64, round(_WINDOW * width(neutral) / 16) * 16)) if prior else size
-        left, top = np.clip(np.round(neutral.mean(0) - side / 2), 0, size - side).astype(int)
-        self.window = np.s_[top : top + side, left : left + side]
-        ramp = np.minimum(1, np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FADE * side), dtype=np.float32)
-        self._edge, self._feather = np.outer(ramp, ramp), 2 * round(0.06 * width(neutral)) + 1
+        outline = np.vstack([neutral[CHEEK], forehead(neutral)])
+        self._corner = np.clip(np.round((outline.min(0) + outline.max(0) - side) / 2), 0, size - side).astype(int)
+        self.window = np.s_[:, self._corner[1] : self._corner[1] + side, self._corner[0] : self._corner[0] + side]
+        ramp = np.minimum(1, np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FADE * side))
+        self._edge = self.pixels.put(np.outer(ramp, ramp))
 
-    def load_generator(self, preset: Preset, tensors: dict[str, Array], device_name: str | None) -> None:
-        import torch  # seconds to import, and a target that is only a prior never needs it
+    def maps(self, points: Array) -> Array:
+        """The windows of the landmark maps."""
+        return np.array([landmark_map(face - self._corner, len(self._edge), self.size // 256) for face in points])
 
-        from reenact.lfc.devices import choose_device
-        from reenact.lfc.networks import Generator, from_network, to_network
-
-        device = choose_device(device_name)
-        with torch.device("meta"):
-            generator = Generator(preset)
-        generator.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
-        generator.eval().to(device).to(memory_format=torch.channels_last)
-
-        turn = Lock() if device.type == "mps" else nullcontext()  # that backend is not safe to share between threads
-
-        def generate(condition: Array) -> Picture:
-            with turn, torch.inference_mode():
-                return (
-                    from_network(generator(to_network(torch.from_numpy(condition)[None].to(device))))[0].cpu().numpy()
-                )
-
-        self._generate = generate
-
-    def condition(self, points: Points, prior: Picture | None) -> Array:
-        """What the generator is given: the window of the landmark map and, after it, of the prior's picture."""
-        pictures = [landmark_map(points, self.size)] + ([] if prior is None else [prior])
-        return np.concatenate([picture[self.window] for picture in pictures], 2)
-
-    def on_face(self, window: Picture, prior: Picture, points: Points) -> Picture:
-        """The prior's window with its face taken from `window`.
-
-        Landmarks do not say where hair and collar are, and a generator that is let guess draws halos.
-        """
-        face = np.zeros((self.size, self.size), np.uint8)
-        hull = cv2.convexHull(np.round(16 * np.vstack([points, forehead(points)])).astype(np.int32))
-        cv2.fillConvexPoly(face, hull, (255,), cv2.LINE_AA, 4)
-        blurred = cv2.blur(face[self.window].astype(np.float32), (self._feather, self._feather))
-        share = np.maximum(0, blurred / 127.5 - 1) * self._edge  # 0 at the outline, 1 a little inside it
-        return cv2.blendLinear(window, prior[self.window], share, 1 - share)
-
-    def render(self, points: Points) -> Picture:
+    def render_all(self, points: Array) -> Array:
+        """(n, size, size, 3) pictures for (n, 70, 2) landmarks. `batch` of them at a time is the quickest."""
         if self.prior is None:
             assert self._generate, "without a prior there is always a generator"
-            return np.ascontiguousarray(self._generate(self.condition(points, None)))
-        picture = self.prior.render(points)
+            return self.pixels.fetch(self._generate(self.pixels.picture(self.maps(points))))
+        with one_blas_thread:
+            pictures, skin = self.prior.draw(points, skin=self._generate is not None)
         if self._generate:
-            picture[self.window] = self.on_face(self._generate(self.condition(points, picture)), picture, points)
-        darken_throat(picture, points, self.prior.geometry.widest)  # last, or the generator learns to paint it out
-        return picture
+            maps, share = self.pixels.picture(self.maps(points)), skin[self.window] * self._edge
+            pictures[self.window] = self._generate(maps, pictures[self.window], share)
+        return self.pixels.fetch(pictures)
+
+    def render(self, points: Points) -> Picture:
+        return self.render_all(points[None])[0]

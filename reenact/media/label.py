@@ -9,6 +9,7 @@ from reenact.arrays import Array, Picture
 
 SOURCE_TYPE = "http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"
 TOOL = "face-reenact"
+JOB_KEY = "face_reenact_job"  # a digest of what a result was made from, by which a finished one is skipped
 TAG = "AI-generated"
 
 VIDEO_METADATA = {"comment": f"{TAG} by {TOOL}. DigitalSourceType: {SOURCE_TYPE}", "DigitalSourceType": SOURCE_TYPE}

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_input, replacing
-from reenact.media.label import XMP
+from reenact.media.label import JOB_KEY, XMP
 
 MAX_MEGAPIXELS = 120
 READ_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
@@ -83,22 +83,25 @@ def picture_format(path: Path) -> str:
     return WRITE_FORMATS[path.suffix.lower()]
 
 
-def encoded_picture(picture: Picture, kind: str = "JPEG") -> bytes:
+def encoded_picture(picture: Picture, kind: str = "JPEG", job: str = "") -> bytes:
     """An RGB picture as a PNG or JPEG file's bytes, marked in its XMP as generated."""
     text, file = PngImagePlugin.PngInfo(), BytesIO()
     text.add_itxt("XML:com.adobe.xmp", XMP)
+    if job:
+        text.add_text(JOB_KEY, job)
     # Each format takes its own options and ignores the other's.
     Image.fromarray(picture).save(file, kind, pnginfo=text, xmp=XMP.encode(), quality=95, subsampling=0)
     return file.getvalue()
 
 
-def write_picture(path: PathLike, picture: Picture) -> None:
+def write_picture(path: PathLike, picture: Picture, job: str = "") -> None:
     """Save an RGB picture as PNG or JPEG, marked as generated."""
-    data = encoded_picture(picture, picture_format(Path(path)))
+    data = encoded_picture(picture, picture_format(Path(path)), job)
     with replacing(Path(path)) as partial:
         partial.write_bytes(data)
 
 
-def is_marked_picture(path: Path) -> bool:
+def picture_job(path: Path) -> str | None:
+    """The job that a PNG of ours records, which may be empty; None for a file that is not a picture of ours."""
     with _opened(path) as image:
-        return image is not None and image.info.get("xmp") == XMP.encode()
+        return image.info.get(JOB_KEY, "") if image and image.info.get("xmp") == XMP.encode() else None

@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
@@ -19,6 +20,7 @@ from reenact.files import PathLike, check_input
 MAX_PIXELS = 8192 * 4320
 EXACT_COLOURS = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 EXACT_COLOURS |= Interpolation.FULL_CHR_H_INP
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _SEEK_PAST = 5.0  # seconds
 _FASTEST = 125  # frames a second; a video with more counts as that much longer
 SUFFIXES = {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
@@ -74,12 +76,12 @@ class Video:
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None
 
-    def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
-        """The frames from `start` seconds on. Their times always increase."""
+    def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
+        """The frames from `start` seconds on. Their times always increase. `grey` ones come several times as fast."""
         reformatter = VideoReformatter()
         for frame, time, duration in self._decoded(start):
             if time >= start:
-                yield Frame(self._picture(frame, reformatter, Interpolation.BILINEAR), time, duration)
+                yield Frame(self._picture(frame, reformatter, Interpolation.BILINEAR, grey), time, duration)
 
     def measured_seconds(self, enough: float) -> float:
         """Its length by its packets, read only until that passes `enough`. A browser's recording states none."""
@@ -102,10 +104,15 @@ class Video:
                     return
         raise ReenactError(f"{self.path}: the file changed while it was being read. Run the command again.")
 
-    def _picture(self, frame: av.VideoFrame, reformatter: VideoReformatter, quality: int) -> Picture:
+    def _picture(
+        self, frame: av.VideoFrame, reformatter: VideoReformatter, quality: int, grey: bool = False
+    ) -> Picture:
         width = round(frame.width * self._aspect)
-        rgb = reformatter.reformat(frame, width, frame.height, "rgb24", interpolation=quality, threads=1)
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(frame.rotation / 90)))
+        rgb = reformatter.reformat(
+            frame, width, frame.height, "gray" if grey else "rgb24", interpolation=quality, threads=1
+        )
+        turns = round(frame.rotation / 90) % 4
+        return cv2.rotate(rgb.to_ndarray(), _TURNS[turns]) if turns else np.ascontiguousarray(rgb.to_ndarray())
 
     def _decoded(self, start: float) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
         last: Fraction | None = None

@@ -13,11 +13,12 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
 from reenact.files import replacing
-from reenact.media.label import VIDEO_METADATA
+from reenact.media.label import JOB_KEY, VIDEO_METADATA
 from reenact.media.reader import EXACT_COLOURS, Frame, Video, opened
+from reenact.threads import CORES
 
 # Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
-_X264 = {"crf": "14", "preset": "veryfast", "bf": "0", "x264-params": "chromaloc=1"}
+_X264 = {"crf": "15", "preset": "superfast", "bf": "0", "x264-params": "chromaloc=1", "threads": str(-(-CORES // 2))}
 _MP4 = {"movflags": "+faststart+use_metadata_tags"}
 
 
@@ -30,16 +31,18 @@ def check_video_output(path: Path, like: Video) -> None:
             raise ReenactError(f"{like.path}: the sound's codec is not supported. Export it with AAC sound.")
 
 
-def is_marked_video(path: Path) -> bool:
+def video_job(path: Path) -> str | None:
+    """The job that a result of ours records, which may be empty; None for any other video."""
     with opened(path) as container:
-        return container.metadata.get("comment") == VIDEO_METADATA["comment"]
+        ours = container.metadata.get("comment") == VIDEO_METADATA["comment"]
+        return container.metadata.get(JOB_KEY, "") if ours else None
 
 
 @contextmanager
-def _marked_mp4(path: Path) -> Iterator[OutputContainer]:
+def _marked_mp4(path: Path, job: str = "") -> Iterator[OutputContainer]:
     try:
         with replacing(path) as partial, av.open(str(partial.resolve()), "w", "mp4", options=_MP4) as output:
-            output.metadata.update(VIDEO_METADATA)
+            output.metadata.update(VIDEO_METADATA | {JOB_KEY: job})
             yield output
     except av.FFmpegError as error:
         raise ReenactError(f"{path}: the video could not be written ({error.strerror}). Try another place.") from error
@@ -52,9 +55,9 @@ def write_silent_video(path: Path, pictures: Iterable[Picture], rate: Fraction) 
             output.mux(packet)
 
 
-def write_video(path: Path, frames: Iterable[Frame], like: Video) -> None:
+def write_video(path: Path, frames: Iterable[Frame], like: Video, job: str = "") -> None:
     """Encode frames as they come, on the clock of the video `like` and with its sound, marked as generated."""
-    with _marked_mp4(path) as output:
+    with _marked_mp4(path, job) as output:
         pictures = _picture_packets(output, iter(frames), like.rate, like.time_base)
         with closing(_sound_packets(output, like)) as sound:
             # Taking one packet of each kind adds both streams, which must exist before anything is muxed.
@@ -78,7 +81,7 @@ def _picture_packets(
 ) -> Iterator[av.Packet]:
     first = next(frames)
     stream = output.add_stream("libx264", rate, _X264)
-    stream.height, stream.width = first.picture.shape[:2]
+    stream.height, stream.width = (side // 2 * 2 for side in first.picture.shape[:2])  # H.264 takes no odd size
     stream.pix_fmt = "yuv420p"
     codec = stream.codec_context
     stream.time_base = codec.time_base = tick
@@ -95,7 +98,7 @@ def _picture_packets(
 
     for frame in chain([first], frames):
         yuv = reformatter.reformat(
-            av.VideoFrame.from_ndarray(frame.picture, "rgb24"),
+            av.VideoFrame.from_ndarray(frame.picture[: stream.height, : stream.width], "rgb24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU601,
             dst_color_range=ColorRange.MPEG,

@@ -11,15 +11,17 @@ import numpy as np
 
 from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError, UnusableFootage
+from reenact.face.landmarks import COUNT
 from reenact.face.tracker import Tracker
 from reenact.files import SAVE_EVERY, replacing
 from reenact.media import pictures, reader
 from reenact.media.folders import media_files
 from reenact.progress import Progress
 
-_MOST_PER_SECOND = 31  # faster video adds work and nothing to learn
+# Frames tracked a second. Faster video adds work and nothing to learn, and so do more frames than will be kept.
+_MOST_PER_SECOND, _LEAST_PER_SECOND, _ENOUGH = 31, 7, 4000
 # One row for each frame with a face: the file's number, the time, the frame's width and height, and the landmarks.
-SIGHTING = np.dtype([("clip", "i4"), ("time", "f8"), ("extent", "i4", 2), ("points", "f4", (68, 2))])
+SIGHTING = np.dtype([("clip", "i4"), ("time", "f8"), ("extent", "i4", 2), ("points", "f4", (COUNT, 2))])
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class Clip:
 
     def frames(self, start: float = 0.0) -> Iterator[tuple[float, Picture]]:
         if self.video:
-            with closing(self.video.frames(start)) as frames:
+            with closing(self.video.frames(start, grey=True)) as frames:
                 yield from ((float(frame.time), frame.picture) for frame in frames)
         elif start <= 0:
             try:
@@ -70,6 +72,7 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
             np.savez(file, rows=done, frames=frames, clip=clip, start=start)
 
     before = np.cumsum([0, *(clip.seconds for clip in clips)]).tolist()
+    rate = min(_MOST_PER_SECOND, max(_LEAST_PER_SECOND, _ENOUGH / before[-1]))
     for number, clip in enumerate(clips[first:], first):
         earlier = done["points"][done["clip"] == number]
         tracker = Tracker(face, earlier[-1] if len(earlier) else None)
@@ -78,7 +81,7 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
                 continue
             if (points := tracker.track(picture, moment)) is not None:
                 rows.append((number, moment, picture.shape[1::-1], points))
-            frames, start = frames + 1, moment + 1 / _MOST_PER_SECOND
+            frames, start = frames + 1, moment + 1 / rate
             if time.monotonic() - saved_at >= SAVE_EVERY:
                 save(number, start)
             progress("Finding the face", before[number] + min(moment, clip.seconds), before[-1])

@@ -11,6 +11,7 @@ SMALLEST_FACE = 40  # pixels wide
 _SIDE = 2.6  # face widths: room for tall hair above, and for the shoulders below
 _FACE_AT = np.array([0.5, 0.54])  # where the face's centre goes in the square
 _WANDER, _ZOOM = 0.2, 0.1  # how far the head may stray (face widths) or grow before the square follows it
+_SAME_COLOURS = 20
 _NUDGE = 0.25  # face widths that a square may be moved by to keep it inside the frame
 
 
@@ -80,4 +81,8 @@ def dominant_look(thumbnails: Array, candidates: Array) -> Array:
     distances = np.array([np.abs(rows - row).mean(1) for row in rows[candidates][:: -(-candidates.sum() // 100)]])
     # The typical frame of the largest group: the one with the most others within the distance of an ordinary change.
     limit = np.clip(3 * np.median(np.quantile(distances, 0.2, axis=1)), 14, 40)
-    return distances[np.minimum(distances, limit).sum(1).argmin()] <= limit
+    typical = np.minimum(distances, limit).sum(1).argmin()
+    # From the side nothing lies where it does from the front, so those frames need only have the same colours.
+    colours = np.sort(thumbnails.reshape(len(thumbnails), -1, 3), 1)
+    apart = np.abs(colours - colours[distances[typical].argmin()]).mean((1, 2))
+    return (distances[typical] <= limit) | (~candidates & (apart <= _SAME_COLOURS))

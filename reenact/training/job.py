@@ -2,20 +2,26 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_output
-from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, Footage
-from reenact.media.pictures import PREVIEW_SUFFIX, is_marked_picture, write_picture
+from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, STRETCHES, Footage
+from reenact.media.pictures import PREVIEW_SUFFIX, picture_job, write_picture
 from reenact.progress import Progress, silent
-from reenact.settings import PRESETS, FeaturesName, FootageSettings, PresetName, Size, TrainSettings, checked
+from reenact.settings import PRESETS, FeaturesName, FootageSettings, Preset, PresetName, Size, TrainSettings, checked
 from reenact.target import Target, TargetInfo
 from reenact.training.coverage import lacking
 from reenact.training.learning import learn, new_trainer
+from reenact.training.processes import is_first, own_place
 from reenact.training.report import held_out_scores, preview_sheet
 from reenact.training.workspace import fingerprint, workspace
+
+if TYPE_CHECKING:
+    from reenact.training.clips import Clip
 
 
 def preview_path(out: PathLike) -> Path:
@@ -33,6 +39,7 @@ def train(
     minutes: float | None = None,
     features: FeaturesName | None = None,
     face: int | None = None,
+    full_frame: bool = False,
     seed: int = 0,
     device: str | None = None,
     overwrite: bool = False,
@@ -41,55 +48,112 @@ def train(
 ) -> Target:
     """Learn a person from videos, photos or folders of them (or one folder from `prepare`), and save the target.
 
-    `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's. `size` defaults
-    to 256. A preview sheet is written beside `out`; `preview` is given one every ten seconds of the adversarial stage.
-    After an interruption, the same call resumes.
+    `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but a few photos
+    get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target. A preview sheet
+    is written beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an interruption,
+    the same call resumes. Under `torchrun`, every process makes the same call.
     """
-    paths, out = _paths(footage), Path(out)
-    prepared = Footage.load(paths[0]) if len(paths) == 1 and Footage.is_in(paths[0]) else None
-    if prepared and size not in (None, prepared.size):
-        raise ReenactError(f"{paths[0]}: this was prepared at {prepared.size} px. Prepare it again with --size {size}.")
-    if prepared and face is not None:
-        raise ReenactError(f"{paths[0]}: the face was chosen when this was prepared. Give --face to `prepare`.")
-    cut = checked(FootageSettings, size=(prepared.size if prepared else 256) if size is None else size, face=face)
-    recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
-    minutes, features = recipe.minutes if minutes is None else minutes, features or recipe.features
-    settings = checked(TrainSettings, preset=preset, size=cut.size, minutes=minutes, features=features, seed=seed)
-    info = checked(TargetInfo, name=out.stem if name is None else name, consent=consent, settings=settings)
-    if not recipe.prior and not minutes:
-        raise ReenactError("--minutes 0 leaves the paper preset with nothing to draw with. Give it some minutes.")
+    with own_place(device) as place:
+        if not is_first():
+            if (settings := place.from_first(None)).minutes:
+                new_trainer(settings, place.device).assist()
+            return Target(*place.from_first(None))
+        paths, out = _paths(footage), Path(out)
+        given = _Given.opened(paths, size, face, full_frame)
+        recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
+        minutes = _default_minutes(recipe, given, place.device) if minutes is None else minutes
+        choices = {
+            "preset": preset,
+            "size": given.cut.size,
+            "minutes": minutes,
+            "features": features or recipe.features,
+        }
+        settings = checked(TrainSettings, seed=seed, **choices)
+        info = checked(TargetInfo, name=out.stem if name is None else name, consent=consent, settings=settings)
+        if not recipe.prior and not minutes:
+            raise ReenactError("--minutes 0 leaves the paper preset with nothing to draw with. Give it some minutes.")
+        _check_names(out, given.files, overwrite)
+        place.from_first(settings)
+        target = _trained(given, info, out, place.device, overwrite, full_frame, progress, preview)
+        place.from_first((target.info, target.tensors))
+        return target
 
-    if prepared:
-        files = [paths[0] / FRAMES_FILE, paths[0] / LANDMARKS_FILE]
-    else:
-        from reenact.training.clips import open_clips  # dlib and PyAV, which a GPU server may lack
-        from reenact.training.preparing import prepare_footage
 
-        clips = open_clips(paths)
-        files = [clip.path for clip in clips]
-    _check_names(out, files, overwrite)
-    trainer = new_trainer(settings, device) if minutes else None  # first, so that a failed download wastes nothing
+@dataclass(frozen=True)
+class _Given:
+    """The footage: one prepared folder, or clips that are still to be tracked."""
 
-    job = fingerprint(files, face=face, **settings.model_dump(exclude={"minutes"}))
+    cut: FootageSettings
+    files: list[Path]
+    prepared: Footage | None
+    clips: "list[Clip]"
+
+    @classmethod
+    def opened(cls, paths: list[Path], size: Size | None, face: int | None, full_frame: bool) -> "_Given":
+        if len(paths) > 1 or not Footage.is_in(paths[0]):
+            from reenact.training.clips import open_clips  # dlib and PyAV, which a GPU server may lack
+
+            cut, clips = checked(FootageSettings, size=256 if size is None else size, face=face), open_clips(paths)
+            return cls(cut, [clip.path for clip in clips], None, clips)
+        folder, prepared = paths[0], Footage.load(paths[0])
+        if size not in (None, prepared.size):
+            raise ReenactError(
+                f"{folder}: this was prepared at {prepared.size} px. Prepare it again with --size {size}."
+            )
+        if face is not None:
+            raise ReenactError(f"{folder}: the face was chosen when this was prepared. Give --face to `prepare`.")
+        if full_frame:
+            raise ReenactError(
+                f"{folder}: prepared footage holds no whole picture. Train --full-frame on the originals."
+            )
+        cut = checked(FootageSettings, size=prepared.size, face=None)
+        return cls(cut, [folder / FRAMES_FILE, folder / LANDMARKS_FILE], prepared, [])
+
+
+def _default_minutes(recipe: Preset, given: _Given, device: str | None) -> float:
+    few = len(given.prepared.usable) if given.prepared else sum(STRETCHES if clip.video else 1 for clip in given.clips)
+    if recipe.prior and few < STRETCHES:  # with nothing held out, a generator sees no error to mend
+        return 0.0
+    from reenact.lfc.devices import choose_device
+
+    return recipe.gpu_minutes if choose_device(device).type == "cuda" else recipe.minutes
+
+
+def _trained(
+    given: _Given,
+    info: TargetInfo,
+    out: Path,
+    device: str | None,
+    overwrite: bool,
+    full_frame: bool,
+    progress: Progress,
+    preview: Callable[[Picture], None] | None,
+) -> Target:
+    settings = info.settings
+    trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
+    job = fingerprint(given.files, face=given.cut.face, **settings.model_dump(exclude={"minutes"}))
     with workspace(out, job, overwrite=overwrite) as folder:
-        if not prepared and not Footage.is_in(folder):
-            prepare_footage(clips, folder, cut, progress)
-        frames = prepared or Footage.load(folder)
+        if not given.prepared:
+            from reenact.training.preparing import original_picture, prepare_footage
+
+            if not Footage.is_in(folder):
+                prepare_footage(given.clips, folder, given.cut, progress)
+        frames = given.prepared or Footage.load(folder)
 
         def show(tensors: dict[str, Array], frames: Footage = frames) -> None:
             if preview:
                 preview(preview_sheet(Target(info, tensors).renderer(device), frames))
 
-        tensors = learn(frames, settings, trainer, folder, progress, show if preview else None)
-        renderer = Target(info, tensors).renderer(device)
+        learned = Target(info, learn(frames, settings, trainer, folder, progress, show if preview else None))
         outcome = {
             "frames": len(frames.split()[0]),
             "steps": trainer.steps if trainer else 0,
-            "scores": held_out_scores(renderer, frames, progress),
+            "scores": held_out_scores(learned, device, frames, progress),
             "lacks": lacking(frames.landmarks[frames.usable], frames.neutral),
         }
-        target = Target(info.model_copy(update=outcome), tensors)
-        write_picture(preview_path(out), preview_sheet(renderer, frames))
+        kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if full_frame else {}
+        target = Target(info.model_copy(update=outcome), learned.tensors | kept)
+        write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames))
         del frames, show  # Windows cannot remove a file that is still mapped
         _check_unused(out, overwrite)
         target.save(out)
@@ -136,4 +200,4 @@ def _check_names(out: Path, footage: list[Path], overwrite: bool) -> None:
     check_output(out, *footage)
     _check_unused(out, overwrite)
     check_output(preview := preview_path(out), *footage)
-    _check_unused(preview, overwrite or (preview.exists() and is_marked_picture(preview)))
+    _check_unused(preview, overwrite or (preview.exists() and picture_job(preview) is not None))

@@ -12,13 +12,13 @@ from safetensors.numpy import load_file, save
 from reenact.aflc.relative import turns_shown
 from reenact.arrays import Array
 from reenact.files import replacing
+from reenact.lfc.cues import PARTS
+from reenact.lfc.examples import draw_examples
+from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.footage import Footage
-from reenact.lfc.prior import PARTS, Prior
-from reenact.lfc.prior_fit import fit_prior
 from reenact.lfc.renderer import Renderer
 from reenact.progress import Progress
 from reenact.settings import PRESETS, TrainSettings
-from reenact.threads import CORES, mapped
 
 if TYPE_CHECKING:
     from reenact.lfc.adversarial import Trainer
@@ -54,30 +54,17 @@ def learn(
     """
     chosen = footage.split()[0]
     tensors = {"neutral": footage.neutral, "turns": turns_shown(footage.landmarks[chosen], footage.neutral)}
-    prior, held_out = None, {}
-    if PRESETS[settings.preset].prior:
-        saved = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
-        held_out = {name: saved.pop(f"held-out.{name}") for name in PARTS}
-        prior = Prior.from_tensors(saved, footage.neutral)
-        tensors |= {f"prior.{name}": value for name, value in saved.items()}
+    preset, prior, held_out = PRESETS[settings.preset], {}, {}
+    if preset.prior:
+        prior = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
+        held_out = {name: prior.pop(f"held-out.{name}") for name in PARTS}
+        tensors |= {f"prior.{name}": value for name, value in prior.items()}
     if trainer is None:
         return tensors
 
-    renderer = Renderer(footage.size, footage.neutral, prior)
-
-    def example(number: int) -> Array:
-        points, frame = footage.landmarks[chosen[number]], footage.frames[chosen[number]]
-        if prior is None:
-            return np.concatenate([renderer.condition(points, None), frame], 2)
-        # The prior as it would be had it not seen this stretch: on its own frames it leaves too little to mend.
-        drawn = prior.render(points, {name: codes[number] for name, codes in held_out.items()})
-        real = renderer.on_face(frame[renderer.window], drawn, points)
-        return np.concatenate([renderer.condition(points, drawn), real], 2)
-
-    examples = np.empty((len(chosen), *example(0).shape), np.uint8)
-    for number, made in enumerate(mapped(example, range(len(chosen)), CORES)):
-        examples[number] = made
-        progress("Drawing the examples", number + 1, len(chosen))
+    examples = draw_examples(
+        Renderer(footage.size, footage.neutral, preset, prior), footage, chosen, held_out, progress
+    )
     shown = -math.inf
 
     def so_far() -> dict[str, Array]:
@@ -97,7 +84,7 @@ def learn(
 def _fitted_prior(footage: Footage, chosen: Array, path: Path, progress: Progress) -> dict[str, Array]:
     if not path.exists():
         prior, held_out = fit_prior(footage, chosen, progress)
-        tensors = prior.tensors() | {f"held-out.{name}": codes for name, codes in held_out.items()}
+        tensors = prior | {f"held-out.{name}": codes for name, codes in held_out.items()}
         with replacing(path) as partial:
             partial.write_bytes(save({name: np.ascontiguousarray(value) for name, value in tensors.items()}))
     return load_file(path)

@@ -8,13 +8,14 @@ from time import monotonic
 import cv2
 import numpy as np
 
-from reenact.aflc.neutral import clip_neutral
-from reenact.arrays import Array, Matrix
+from reenact.aflc.neutral import target_neutral
+from reenact.arrays import Array, Matrix, Picture
 from reenact.errors import UnusableFootage
 from reenact.face.landmarks import transform
 from reenact.face.warp import resample
 from reenact.files import SAVE_EVERY, replacing
 from reenact.lfc.footage import FRAMES_FILE, Footage
+from reenact.media.reader import MAX_PIXELS
 from reenact.progress import Progress
 from reenact.settings import FootageSettings
 from reenact.training import framing
@@ -22,6 +23,7 @@ from reenact.training.clips import Clip, find_face
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
 _TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
+_ORIGINS_FILE = "origins.npz"  # which file, time and square each frame came from
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +47,22 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
         log.info("Dropped %d frames in which the face is cut off or too small.", len(sightings) - len(whole))
     if not same.all():
         log.info("Dropped %d frames that look unlike the rest (other clothes, light or cover).", (~same).sum())
-    Footage(frames, landmarks, np.flatnonzero(same), clip_neutral(landmarks[same])).save_landmarks(folder)
+    np.savez(folder / _ORIGINS_FILE, clips=whole["clip"][chosen], times=whole["time"][chosen], crops=crops)
+    Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same])).save_landmarks(folder)
     for name in (_TRACK_FILE, _COUNT_FILE):
         (folder / name).unlink()
+
+
+def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, portrait: Picture) -> dict[str, Array]:
+    """The tensors of the whole picture whose square is most like the target at rest."""
+    some = footage.usable[:: -(-len(footage.usable) // 400)]
+    best = some[np.argmin([cv2.norm(footage.frames[i], portrait, cv2.NORM_L1) for i in some])]
+    with np.load(folder / _ORIGINS_FILE) as origins:
+        clip, crop = clips[origins["clips"][best]], origins["crops"][best]
+        (picture,) = clip.pictures_at([float(origins["times"][best])])
+    if picture.size > 3 * MAX_PIXELS:
+        raise UnusableFootage(f"{clip.path}: --full-frame takes pictures of up to 35 megapixels. Scale it down.")
+    return {"frame.picture": picture, "frame.crop": crop}
 
 
 def _cut_frames(

@@ -10,7 +10,7 @@ from reenact.lfc.landmark_map import landmark_map
 from reenact.lfc.renderer import Renderer
 from reenact.media.label import labelled
 from reenact.progress import Progress
-from reenact.target import Scores
+from reenact.target import Scores, Target
 
 _SCORED_FRAMES = 60
 _COLUMNS = 6
@@ -21,19 +21,20 @@ def _face_psnr(real: Picture, drawn: Picture, points: Points) -> float:
     return cv2.PSNR(real[top:bottom, left:right], drawn[top:bottom, left:right])
 
 
-def held_out_scores(renderer: Renderer, footage: Footage, progress: Progress) -> Scores | None:
+def held_out_scores(target: Target, device: str | None, footage: Footage, progress: Progress) -> Scores | None:
     """None for footage too short to hold any out."""
     held = footage.split()[1]
     if not len(held):
         return None
     held = held[:: -(-len(held) // _SCORED_FRAMES)]
     face, picture, prior = [], [], []
-    prior_alone = Renderer(footage.size, footage.neutral, renderer.prior)
+    renderer = target.renderer(device)
+    prior_alone = target.without_generator().renderer() if renderer.prior else None
     for real, points in zip(footage.frames[held], footage.landmarks[held], strict=True):
         drawn = renderer.render(points)
         face.append(_face_psnr(real, drawn, points))
         picture.append(cv2.PSNR(real, drawn))
-        if renderer.prior:
+        if prior_alone:
             prior.append(_face_psnr(real, prior_alone.render(points), points))
         progress("Scoring", len(face), len(held))
     return Scores(

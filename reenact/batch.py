@@ -1,0 +1,57 @@
+"""Many sources, one target: a folder of results that can be taken up again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reenact.errors import ReenactError
+from reenact.files import PathLike
+from reenact.media.folders import by_stem, media_files
+from reenact.media.pictures import is_picture
+from reenact.pipeline import Reenactor, Summary
+from reenact.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With neither a summary nor an error, the result was there already."""
+
+    source: Path
+    summary: Summary | None = None
+    error: ReenactError | None = None
+
+
+def run_all(
+    reenactor: Reenactor,
+    sources: Sequence[PathLike],
+    out: PathLike,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Iterator[Outcome]:
+    """Write `out`/<name>.mp4 or .png for each source, or each in a folder, and yield how it went.
+
+    A result is skipped if it was made from that same file, with this target and these settings.
+    """
+    paths, folder = by_stem(media_files([Path(source) for source in sources])), Path(out)
+    if folder.is_file() or (not folder.exists() and folder.suffix.lower() in (".mp4", ".png", ".jpg", ".jpeg")):
+        raise ReenactError(f"{folder}: several sources give a folder of results. Name a folder.")
+    if folder.resolve() in {path.resolve().parent for path in paths}:
+        raise ReenactError(f"{folder}: the sources are in this folder, and would be mixed with results. Name another.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, source in enumerate(paths):
+
+        def overall(_: str, done: float, total: float | None, number: int = number) -> None:
+            progress("Reenacting", number + (done / total if total else 0), len(paths))
+
+        try:
+            result = folder / (source.stem + (".png" if is_picture(source) else ".mp4"))
+            if reenactor.has_made(source, result):
+                yield Outcome(source)
+            else:
+                yield Outcome(source, reenactor.run(source, result, overwrite=overwrite, progress=overall))
+        except ReenactError as error:
+            yield Outcome(source, error=error)
+        except OSError as error:
+            yield Outcome(source, error=ReenactError(f"{source}: {error.strerror or error}."))
+    progress("Reenacting", 1, 1)

@@ -1,0 +1,1 @@
+"""`reenact evaluate`: how well a target does, measured from the pixels of its results."""

@@ -1,0 +1,45 @@
+"""What a smile does to faces in general, and their teeth. Learned by `scripts/learn_generic.py`."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from safetensors.numpy import load
+
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import fit_head, transform
+from reenact.face.warp import resample
+from reenact.lfc.cues import cues_of
+from reenact.lfc.fitting.flow import reduced
+from reenact.lfc.geometry import GRID, Geometry
+
+FILE = "generic-face.safetensors"
+
+
+@dataclass(frozen=True)
+class Generic:
+    neutral: Points  # the average face, on which the next two are laid out
+    shading: Array  # (side, side, 3): the logarithm of the change of colour in a broad smile
+    drift: Array  # (side, side, 2): how it moves the skin between the landmarks
+    teeth: Array  # the upper row over `teeth.EXTENT`, RGBA from 0 to 255
+    whites: Array  # (3,): the average colour of the whites of the same faces' eyes
+    drop: Array  # (1,): how far the lips' line at rest is below the origin of the teeth, in face widths
+
+    def fitted(self, geometry: Geometry) -> tuple[Array, Array]:
+        """The shading, (1, size, size, 3), and the drift, (1, GRID, GRID, 2), laid out on a person's texture."""
+        size, matrix = geometry.size, fit_head(self.neutral, geometry.neutral)
+        whole = Geometry(size, geometry.neutral, geometry.pixels, shoulders=False)
+        cues = replace(cues_of(transform(matrix, self.neutral)[None], geometry.neutral), opening=np.zeros(1))
+
+        def laid(grid: Array) -> Array:
+            return whole.unwrap([resample(grid, matrix, size)], cues)[0]
+
+        drift = reduced(laid(self.drift), GRID)[None]
+        return laid(self.shading)[None], (drift @ matrix[:, :2].T).astype(np.float32)
+
+
+@cache
+def generic() -> Generic:
+    tensors = load((files("reenact.checkpoints") / FILE).read_bytes())
+    return Generic(**{name: value.astype(np.float32) for name, value in tensors.items()})

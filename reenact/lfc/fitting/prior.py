@@ -1,0 +1,34 @@
+"""The whole fit. One photo, a few and a video all take this path.
+
+The generic model explains what it can of each frame, and regressions learn the remainder. With one photo there is none.
+"""
+
+from reenact.arrays import Array
+from reenact.lfc.fitting.face import FaceFit
+from reenact.lfc.fitting.generic import generic
+from reenact.lfc.fitting.still import FLOW_FRAMES, ROUNDS, fit_still
+from reenact.lfc.fitting.textures import Textures
+from reenact.lfc.footage import Footage
+from reenact.progress import Progress, silent
+
+_STAGE = "Fitting the prior"
+
+
+def fit_prior(
+    footage: Footage, chosen: Array, progress: Progress = silent
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The prior's tensors for the `chosen` frames, and each part's codes for each of them had it been held out."""
+    done, total = 0, (1 + ROUNDS) * min(len(chosen), FLOW_FRAMES) + 1.3 * len(chosen) + 2  # roughly
+
+    def count(frames: int) -> None:
+        nonlocal done
+        done += frames
+        progress(_STAGE, min(done, 0.99 * total), total)
+
+    textures = Textures(footage, chosen, count)
+    shading, generic_drift = generic().fitted(textures.geometry)
+    still, drift = fit_still(textures, generic_drift)
+    face = FaceFit(textures, still, shading)
+    held_out = face.fit_parts()
+    progress(_STAGE, total, total)
+    return drift | face.tensors, held_out

@@ -1,0 +1,79 @@
+"""A person's teeth: the generic row in their light and sharpness, under their own wherever a smile shows them."""
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Points
+from reenact.face.landmarks import EYES, NOSE, UPPER_LIP, as_points, normalised, width
+from reenact.face.warp import pixel_grid, sample
+from reenact.lfc import teeth
+from reenact.lfc.cues import Cues, cues_of
+from reenact.lfc.fitting.generic import generic
+from reenact.lfc.fitting.matte import hull
+from reenact.lfc.pixels import ramp
+
+_TOOTHY = 0.05  # face widths between smiling lips, from which the upper teeth are worth cutting out
+
+
+def lip_colour(picture: Array, face: Points) -> Array:
+    return np.median(picture[hull(face[[55, 56, 57, 58, 59, 67, 66, 65]], len(picture))], 0)
+
+
+def white_colour(picture: Array, face: Points) -> Array:
+    """The brightest of the eyes: the one white thing in a face, and so the measure of its light."""
+    seen = picture[hull(face[EYES[:6]], len(picture)) | hull(face[EYES[6:]], len(picture))]
+    brightness = seen.mean(1)
+    return seen[brightness >= np.quantile(brightness, 0.85)].mean(0)
+
+
+def tooth_places(cues: Cues, shape: tuple[int, ...]) -> Array:
+    """(height, width, 2): where each pixel of a row of teeth is in the picture of one smiling face."""
+    steps = (pixel_grid(max(shape))[: shape[0], : shape[1]] + 0.5) / shape[1::-1]
+    level = (teeth.EXTENT[0] + steps * (teeth.EXTENT[1] - teeth.EXTENT[0])) @ (1, 1j)
+    return as_points(cues.points[0, UPPER_LIP].mean(0) @ (1, 1j) + level * cues.head[0]).astype(np.float32)
+
+
+def lip_drop(face: Points) -> float:
+    """How far the edge of the upper lip is below the nose, in face widths."""
+    level = normalised(face)
+    return float(level[UPPER_LIP, 1].mean() - level[NOSE[4:], 1].mean())
+
+
+def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, numbers: Array) -> dict[str, Array]:
+    """`cues` are those of `frames[numbers]`."""
+    model = generic()
+    lips, whites = lip_colour(frames[numbers[0]], cues.points[0]), white_colour(texture, neutral)
+    skin = np.quantile(texture[hull(neutral[[2, 28, 14, 35, 31]], len(texture))], 0.9, axis=0)
+    # Eyes in shadow or half shut understate the light, and the skin's highlights then say more.
+    level = np.clip(max(whites.mean() / model.whites.mean(), 0.85 * skin.max() / model.teeth[..., 0].max()), 0.1, 1.15)
+    tint = (whites / model.whites / np.mean(whites / model.whites + 1e-6)).clip(0.5, 1.5) ** 0.45
+    extent = np.round((teeth.EXTENT[1] - teeth.EXTENT[0]) * max(1.5 * width(neutral), 100)).astype(int)
+    row = cv2.resize(model.teeth, extent.tolist(), interpolation=cv2.INTER_AREA) / np.array([1, 1, 1, 255], np.float32)
+    row[..., :3] *= level * tint
+    drop, scale = (
+        lip_drop(neutral) - float(model.drop[0]),
+        np.clip(np.ptp(normalised(neutral)[48:68, 0]) / 0.34, 1, 1.15),
+    )
+
+    shows = np.minimum(cues.opening, 0.09) * (1 + cues.smile.clip(0, 1)) * (np.abs(cues.turn[:, 0]) < 0.06)
+    best = int(shows.argmax())
+    own = cues_of(cues.points[best][None], neutral)
+    # Talking shows mostly the lower teeth. If the lips never close, the face at rest is itself half a smile.
+    if _TOOTHY < own.opening[0] < 0.15 and own.smile[0] > (0.1 if cues.opening.min() > _TOOTHY / 2 else 0.6):
+        places = tooth_places(own, row.shape)
+        seen = sample(frames[numbers[best]].astype(np.float32), places, cv2.INTER_CUBIC)
+        _, under, over = own.lips.gap(*places.transpose(2, 0, 1)[:, None])
+        pale = seen[..., 1] / (seen[..., 0] + 1) - lips[1] / (lips[0] + 1)
+        inside = (np.minimum(under, over)[0] > 0.003) & (row[..., 3] > 0.5)
+        white = inside & (pale > 0.08) & (seen[..., 1] > 1.1 * lips[1])
+        if white.sum() > 0.35 * inside.sum() > 0:
+            row[..., :3] *= np.median(seen[white], 0) / np.median(row[white][:, :3], 0)
+            share = ramp(np.minimum(under, over)[0], 0.003, 0.014) * ramp(cv2.GaussianBlur(pale, (0, 0), 1), 0.02, 0.08)
+            row[..., :3] += share[..., None] * (seen - row[..., :3])
+            drop, scale = lip_drop(own.points[0]), 1.0
+    return {
+        "teeth.row": row.astype(np.float16),
+        "teeth.drop": np.array([drop]),
+        "teeth.scale": np.array([scale]),
+        "teeth.lips": lips.astype(np.float32),
+    }

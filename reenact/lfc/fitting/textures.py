@@ -1,0 +1,48 @@
+"""The chosen frames of some footage, as textures. Frames are counted within those chosen."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from reenact.arrays import Array
+from reenact.lfc.cues import Cues, cues_of
+from reenact.lfc.footage import STRETCHES, Footage
+from reenact.lfc.geometry import Geometry
+from reenact.lfc.layer import Layer
+from reenact.lfc.pixels import Pixels
+from reenact.threads import CORES, mapped
+
+Out = TypeVar("Out")
+
+_BATCH = 6
+
+
+class Textures:
+    def __init__(self, footage: Footage, chosen: Array, count: Callable[[int], None]) -> None:
+        """`count` is told of the frames as they are unwrapped."""
+        self.footage, self.chosen, self._count = footage, chosen, count
+        self.size, self.neutral = footage.size, footage.neutral
+        self.geometry = Geometry(self.size, self.neutral, Pixels())
+        self.cues = cues_of(footage.landmarks[chosen], self.neutral)
+        self.few = len(chosen) < STRETCHES  # separate photos, whose misfits do not average out
+        self.drift: Layer | None = None
+
+    def batches(self, numbers: Array, work: Callable[[Array, Cues], Out]) -> Iterator[tuple[Array, Out]]:
+        """`work` on the textures of these frames, a few at a time and on every core, beside their numbers."""
+
+        def batch(some: Array) -> Out:
+            frames = self.chosen[some]
+            cues = cues_of(self.footage.landmarks[frames], self.neutral)
+            drift = self.drift.draw(cues) if self.drift else None
+            return work(self.geometry.unwrap(self.footage.frames[frames], cues, drift), cues)
+
+        groups = np.split(numbers, range(_BATCH, len(numbers), _BATCH))
+        for some, result in zip(groups, mapped(batch, groups, CORES), strict=True):
+            self._count(len(some))
+            yield some, result
+
+    def each(self, numbers: Array, work: Callable[[Array], Array] = lambda texture: texture) -> Array:
+        return np.array(
+            [one for _, some in self.batches(numbers, lambda many, _: list(map(work, many))) for one in some]
+        )

@@ -1,0 +1,92 @@
+"""Make the bundled targets who are no real person.
+
+    python scripts/make_blends.py LONDON
+
+Each is learned from two pictures, neutral and smiling. The shape of the face and its features are the average of
+several volunteers. Hair, ears and shirt are those of the first, bent to that shape, as their average is a blur.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+
+from reenact import Target, train
+from reenact.arrays import Array, Picture, Points
+from reenact.face.landmarks import CHEEK, forehead, transform, upright
+from reenact.face.tracker import Tracker
+from reenact.face.warp import resample
+from reenact.lfc.cues import cues_of
+from reenact.lfc.fitting.flow import matched
+from reenact.lfc.fitting.matte import distance_outside, hull
+from reenact.lfc.geometry import Geometry
+from reenact.lfc.pixels import Pixels, mixed, ramp
+from reenact.media.pictures import read_picture, write_picture
+
+VOLUNTEERS = {
+    "blend": ("094", "127", "064", "030", "134", "032"),
+    "blend-2": ("137", "096", "114", "042", "043", "044"),
+    "blend-3": ("009", "010", "100", "097", "139", "002"),
+}
+CONSENT = (
+    "No real person: a blend of six Face Research Lab London Set volunteers (CC BY 4.0), who agreed to altered use"
+)
+MOODS = ("neutral", "smiling")
+SIZE, FACE = 512, 205
+
+
+def framed(path: Path) -> tuple[Picture, Points]:
+    photo = read_picture(path)
+    face = Tracker().track(photo, 0)
+    matrix = upright(face, FACE, np.array([0.5, 0.52]) * SIZE)
+    return resample(photo, matrix, SIZE, cv2.INTER_LANCZOS4), transform(matrix, face)
+
+
+def blurred(picture: Array, pixels: float) -> Array:
+    return cv2.GaussianBlur(picture, (0, 0), pixels)
+
+
+def blend(people: list[dict[str, tuple[Picture, Points]]], mood: str) -> Picture:
+    rest, shape = (np.mean([person[name][1] for person in people], 0) for name in (MOODS[0], mood))
+    geometry, wanted = Geometry(SIZE, rest, Pixels(), shoulders=False), cues_of(shape[None], rest)
+    bent = []
+    for person in people:
+        photo, face = person[mood]
+        cues = replace(cues_of(face[None], rest), opening=cues_of(face[None], person[MOODS[0]][1]).opening)
+        bent.append(geometry.wrap(geometry.unwrap([photo], cues), wanted.lips, geometry.field(wanted))[0].clip(0, 255))
+    mean = np.mean(bent, 0)
+    for stiffness in (6, 3):
+        closer = [matched(mean, picture, 0, stiffness) for picture in bent]
+        mean = np.mean(closer, 0)
+    inside = ramp(distance_outside(hull(np.vstack([shape[CHEEK], forehead(shape)]), SIZE)) / FACE, -0.02, -0.14)
+    first = bent[0]
+    # Averaging loses pores and softens edges, so one face's finest grain is put back and the edges are sharpened.
+    face = mean + 0.5 * (mean - blurred(mean, 1.8)) + 0.45 * (closer[0] - blurred(closer[0], 1.0))
+    rim = (inside * (1 - inside))[..., None]
+    face *= (blurred(rim * first, 0.2 * FACE) + 1e-3) / (
+        blurred(rim * mean, 0.2 * FACE) + 1e-3
+    )  # to match ears and neck
+    return mixed(first, face, inside).round().clip(0, 255).astype(np.uint8)
+
+
+def blended_target(london: Path, volunteers: tuple[str, ...], folder: Path, name: str, size: int = SIZE) -> Target:
+    """The target; its two pictures are left in `folder`."""
+    people = [{mood: framed(london / number / f"{mood}_front.jpg") for mood in MOODS} for number in volunteers]
+    for mood in MOODS:
+        write_picture(folder / f"{mood}.png", blend(people, mood))
+    target = train([folder / f"{mood}.png" for mood in MOODS], folder / name, consent=CONSENT, size=size)
+    return Target(target.info.model_copy(update={"real_person": False}), target.tensors)
+
+
+def main(london: Path) -> None:
+    for name, volunteers in VOLUNTEERS.items():
+        with TemporaryDirectory() as folder:
+            target = blended_target(london, volunteers, Path(folder), name)
+        target.save(Path(__file__).parent.parent / "checkpoints" / f"{name}.safetensors")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
