@@ -13,6 +13,7 @@ from reenact.target import SUFFIX, Target, bundled_targets, read_info, target_pa
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
+_GENERIC = ("eyes", "face-shapes", "generic-face")  # the bundled models that are not targets
 _FOLDERS = ("reenact", "study", "demo", "targets")
 _MARK = '"""The face-reenact demo, as written by `reenact-demo space`."""'
 _APP = f"""{_MARK}
@@ -75,7 +76,7 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
             *source.rglob("*.py"),
             *source.glob("static/*"),
             *source.glob("examples/**/*"),
-            *source.glob("face-*"),
+            *(path for name in _GENERIC for path in source.glob(f"{name}.*")),
         ]
         for path in filter(Path.is_file, wanted):
             copy = folder.joinpath(*package.split(".")) / path.relative_to(source)

@@ -207,7 +207,7 @@ class Reenactor:
         """What a converter takes: the landmarks, the neutral face, and the picture."""
         picture = _checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
         tracker = Tracker(self.settings.face)
-        if (points := tracker.track(picture, 0)) is None:
+        if (points := tracker.photo(picture)) is None:
             raise self._no_face("The picture" if isinstance(photo, np.ndarray) else photo, tracker.most_faces)
         return points, photo_neutral(points), picture
 

@@ -15,7 +15,7 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 MAX_STRENGTH = 2.0
 Strength: TypeAlias = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 
-DEFAULT_TARGET = "grid-s1"
+DEFAULT_TARGET = "blend"
 # The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
 CHEEK_WEIGHTS = (0.6, 0.6)
 REST_WEIGHTS = (0.4, 0.4)

@@ -50,7 +50,7 @@ class TargetInfo(Settings):
 
     def sentences(self) -> list[str]:
         """How training went."""
-        said = ["The footage is too short to hold frames out, so there are no scores. A minute of video does better."]
+        said = ["There are too few frames to hold any out, so there are no scores."]
         if scores := self.scores:
             alone = scores.prior_face_psnr
             prior = f" ({alone:.1f} for the prior alone)" if alone and self.steps else ""
@@ -59,7 +59,7 @@ class TargetInfo(Settings):
                 f"whole picture {scores.picture_psnr:.1f} dB."
             ]
         if self.lacks:
-            said.append(f"In the footage: {', '.join(self.lacks)}. The target does best what its footage shows.")
+            said.append(f"In the footage: {', '.join(self.lacks)}. The generic model stands in for these.")
         return said
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import BROWS, COUNT, LOWER_LIDS, MIRROR, RIGID, UPPER_LIDS, aligned, normalised
+from reenact.face.landmarks import BROWS, COUNT, LOWER_LIDS, MIRROR, PUPILS, RIGID, UPPER_LIDS, aligned, normalised
 from reenact.face.shapes import FILE, Shapes
 from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
@@ -22,7 +22,7 @@ from reenact.media.reader import Video
 
 VIEWS = [f"{mood}_{side}" for mood in ("neutral", "smiling") for side in ("front", "left45", "right45")]
 TURN = np.radians(35)  # what the 45-degree views measure on dlib's landmarks, which under-report a turn
-NOISE = 0.004  # face widths: the landmarks' own error
+NOISE = 0.008  # face widths: the landmarks' own error
 
 
 def with_mirrors(faces: list[Points]) -> Array:
@@ -32,6 +32,12 @@ def with_mirrors(faces: list[Points]) -> Array:
 def spread(departures: Array) -> Array:
     rows = departures.reshape(-1, 2 * COUNT)
     return rows.T @ rows / len(rows)
+
+
+def main_part(covariance: Array, rank: int) -> Array:
+    """Only its main directions. The many small ones would take an unusual shape of face for an expression."""
+    values, vectors = np.linalg.eigh(covariance)
+    return (vectors[:, -rank:] * values[-rank:]) @ vectors[:, -rank:].T
 
 
 def depth_of(person: dict[str, Points]) -> Array:
@@ -58,18 +64,20 @@ def main(london: Path, speech: Path) -> None:
     tracker = Tracker()
     tracked = (tracker.track(frame.picture, float(frame.time)) for frame in Video(speech).frames())
     talking = np.array([aligned(points, mean) for points in tracked if points is not None])
-    # Neither set has nods, raised brows or shut eyes to speak of, so these are drawn from the mean face.
-    nod, brows, blink = np.zeros((3, COUNT, 2))
+    # Neither set has nods, raised brows, shut eyes or gaze to speak of, so these are drawn from the mean face.
+    nod, brows, blink, gaze = np.zeros((4, COUNT, 2))
     nod[:, 1] = 0.08 * depth
     brows[BROWS, 1] = 0.012
     blink[UPPER_LIDS] = 0.25 * (mean[LOWER_LIDS] - mean[UPPER_LIDS])
+    gaze[PUPILS, 0] = 0.03
     motion = (
-        spread(moves("smiling_front"))
-        + 0.1 * spread(moves("neutral_left45", "neutral_right45"))
-        + 2 * spread(with_mirrors(list(talking - np.median(talking, 0))))
-        + 3 * spread(np.array([aligned(mean + nod, mean) - mean, brows, blink]))
+        main_part(spread(moves("smiling_front")), 2)
+        + 0.1 * main_part(spread(moves("neutral_left45", "neutral_right45")), 1)
+        + 2 * main_part(spread(with_mirrors(list(talking - np.median(talking, 0)))), 2)
+        + 4 * spread(np.array([aligned(mean + nod, mean) - mean, brows, blink, gaze]))
     )
-    identity = spread(np.array([aligned(face, mean) - mean for face in neutrals]))
+    # Doubled, because people at large vary more than these young adults under one lens do.
+    identity = 2 * spread(np.array([aligned(face, mean) - mean for face in neutrals]))
     # Both parts are taken as Gaussian, which makes the likeliest split of a face linear.
     model = Shapes(mean, depth, motion @ np.linalg.inv(motion + identity + NOISE**2 * np.eye(2 * COUNT)))
     tensors = {name: np.ascontiguousarray(value, np.float32) for name, value in asdict(model).items()}

@@ -104,7 +104,7 @@ class Relative:
         # A target seen from the side has little left to show on its far side, and nothing to turn back with.
         aside = split_pose(target, shapes().head(shapes().mean))[0].yaw * np.array([-1, 1])
         self._limits[:, 0] = np.maximum(
-            0.15, self._limits[:, 0] - np.maximum(0, np.maximum(1.3 * aside, -0.8 * aside) - 0.1)
+            0.15, self._limits[:, 0] - np.maximum(0, np.maximum(1.3 * aside, -0.8 * aside) - 0.16)
         )
         self._smile_room = max(0.07, _SMILE_ROOM - 2.2 * smile_shown(target))
         self._target = target
@@ -121,6 +121,8 @@ class Relative:
         pose = replace(pose, yaw=yaw, pitch=pitch, scale=1.0, position=pose.position / pose.scale)
         expression = _plausible(expression, float(np.hypot(*angles)))
         face = self._head[:, :2]
+        wider = np.clip(np.ptp(face[MOUTH, 0]) / np.ptp(theirs[MOUTH, 0]), 0.85, 1.15)  # a wide mouth has a wide smile
+        expression[MOUTH, 0] += (wider - 1) * (expression[MOUTH, 0] - expression[MOUTH, 0].mean())
         expression = _smile_within(expression, self._smile_room)
         expression = uncrossed(_with_eyes(face, eased(expression, _REACH), theirs[:, :2], expression), 0) - face
         # On the far side the outline is no longer the ear but the cheek, which is much nearer the front.

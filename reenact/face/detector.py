@@ -75,14 +75,15 @@ def settled(image: Array, near: Points) -> Points:
     return transform(inverse(matrix), (predict(patch, mirrored=False) + predict(patch, mirrored=True)) / 2)
 
 
-def search(image: Array, scale: float, angle: float = 0.0) -> list[Points]:
+def search(image: Array, scale: float, angle: float = 0.0, doubt: float = 0.0) -> list[Points]:
     """The faces that the detector finds in a grey image at one scale and tilt, from left to right."""
     shape = np.maximum(1, np.round(np.array(image.shape[::-1]) * scale)).astype(int)
     view = cv2.resize(image, shape.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
     turn = similarity(1, angle, shape / 2, shape / 2)
     if angle:
         view = cv2.warpAffine(view, turn, shape.tolist(), borderMode=cv2.BORDER_REPLICATE)
-    rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in _detector()(view, 0)]
+    boxes = _detector().run(view, 0, -doubt)[0]
+    rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in boxes]
     return sorted((settled(image, settled(image, points)) for points in rough), key=lambda points: centre(points)[0])
 
 
@@ -109,6 +110,18 @@ def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> lis
         padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         best = [points - margin for points in search(padded, 160 / side)]
     return best
+
+
+def faint_faces(image: Array) -> list[Points]:
+    """The last resort for a photo, which has no other frame to wait for: faces that only just miss the detector's bar.
+
+    One seen nearly in profile is such. Each must still look like a face once it is set level.
+    """
+    side = min(image.shape)
+    found = (
+        face for scale in (QUICK_SEARCH / side, 2.4 * QUICK_SEARCH / side) for face in search(image, scale, 0, 0.45)
+    )
+    return [face for face in found if holds_face(cut_patch(image, face)[0])][:1]
 
 
 def largest(faces: list[Points]) -> Points:

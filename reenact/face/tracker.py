@@ -54,6 +54,13 @@ class Tracker:
             self._points = points
         return points
 
+    def photo(self, picture: Picture) -> Points | None:
+        """The landmarks in a picture that stands alone."""
+        if (points := self.track(picture, 0)) is not None or self.most_faces or (self._face or 1) > 1:
+            return points
+        image = detector.grey(picture)
+        return next((self._followed(image, face, 0) for face in detector.faint_faces(image)), None)
+
     def _followed(self, image: Array, near: Points, seconds: float) -> Points | None:
         for _ in range(3):
             patch, matrix = detector.cut_patch(image, near)
@@ -83,7 +90,7 @@ class Tracker:
         self._turn += 1
         if self._patch is None or self._turn % _BOTH_EVERY == 0:
             plain, mirrored = (detector.predict(patch, mirrored=side) for side in (False, True))
-            self._lean += (1 if self._patch is None else 0.5) * ((plain - mirrored) / 2 - self._lean)
+            self._lean += (1 if self._patch is None else 0.25) * ((plain - mirrored) / 2 - self._lean)
             return (plain + mirrored) / 2
         side = bool(self._turn % 2)
         return detector.predict(patch, mirrored=side) + (self._lean if side else -self._lean)

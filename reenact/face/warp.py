@@ -86,9 +86,3 @@ def _ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     counts = stops - starts
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (stops - counts.cumsum())[owner]
-
-
-def mesh_warp(picture: Picture, start: Points, end: Points, triangles: Array) -> Picture:
-    """A square picture with each triangle of `start` taken affinely to the same triangle of `end`."""
-    size = len(picture)
-    return sample(picture, pixel_grid(size) + mesh_field(end, start - end, triangles, size))

@@ -62,8 +62,8 @@ def cues_of(points: Array, neutral: Points) -> Cues:
     level = as_points((points - centre(points)[:, None]) @ (1, 1j) / (unit * turns[:, None]))
     moved = level - rest
 
-    parted = (lip_gap(moved) - 0.002).clip(0)
-    opening = parted + max(0, float(lip_gap(rest))) * (1 - np.exp(-parted / 0.03))
+    parted = lip_gap(moved).clip(0)
+    opening = parted + max(0, float(lip_gap(rest))) * (1 - np.exp(-parted / 0.02))
     turn = moved[:, NOSE].mean(1) - moved[:, TEMPLES].mean(1)
     narrowed = (1 - 1.1 * turn[:, 0] ** 2).clip(0.5)  # the mouth, by that turn
     smile = ((level[:, 54, 0] - level[:, 48, 0]) / narrowed - (rest[54, 0] - rest[48, 0])) / BROAD_SMILE

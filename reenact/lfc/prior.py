@@ -38,7 +38,7 @@ class Prior:
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
         # Photos show no range to leave, and there the mouth's part is simply the person's own smile.
         eyes = np.repeat(tensors["eyes.drawn"][..., None], 4, 2) / 255
-        self._doubts = {"eyes": pixels.put(eyes), "mouth": 0.7 * float(tensors["mouth.known"].max())}
+        self._doubts = {"eyes": pixels.put(eyes), "mouth": 0.4 * float(tensors["mouth.known"].max())}
         self._tensors = tensors
 
     def draw(self, points: Array, codes: dict[str, Array] | None = None, *, skin: bool = False) -> tuple[Grid, Grid]:

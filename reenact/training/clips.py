@@ -79,7 +79,7 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
         for moment, picture in clip.frames(start):
             if moment < start:
                 continue
-            if (points := tracker.track(picture, moment)) is not None:
+            if (points := tracker.track(picture, moment) if clip.video else tracker.photo(picture)) is not None:
                 rows.append((number, moment, picture.shape[1::-1], points))
             frames, start = frames + 1, moment + 1 / rate
             if time.monotonic() - saved_at >= SAVE_EVERY:

@@ -14,8 +14,9 @@ from reenact.lfc.fitting.flow import reduced
 from reenact.lfc.pixels import as_bytes, ramp
 
 _SIDE = 160  # pixels, at which the cut is made
-# Face widths of background that go with the person, for stray hairs. A plain one hides a wide margin.
-_PLAIN_MARGIN, _MARGIN, _FEATHER = 0.14, 0.012, 0.03
+# Face widths of background that go with the person, for stray hairs. A plain one hides a wider, softer margin.
+_MARGIN, _FEATHER = 0.012, 0.03
+_PLAIN_MARGIN, _PLAIN_SPREAD, _FAR = 0.04, 3.5, 0.17
 
 
 def distance_outside(mask: Array) -> Array:
@@ -78,14 +79,15 @@ def _spread(picture: Array, known: Array) -> Array:
 def separated(picture: Picture, person: Array, face: Points) -> tuple[Array, Picture]:
     """How much of each pixel is the person, from 0 to 255; and the background, continued behind them."""
     outside = distance_outside(person) / width(face)
-    if (far := outside > _PLAIN_MARGIN + _FEATHER).sum() < 16:
+    if (far := outside > _FAR).sum() < 16:
         return np.full(outside.shape, 255, np.uint8), picture
     fine, broad = (
         cv2.GaussianBlur(picture.astype(np.float32), (0, 0), share * width(face)) for share in (0.008, 0.025)
     )
     busy = _spread(np.abs(fine - broad), far).mean(2)
-    outside -= (_PLAIN_MARGIN - _MARGIN) * ramp(cv2.GaussianBlur(busy, (0, 0), 0.05 * width(face)), 1.6, 0.6)
-    behind = _spread(picture, outside > _MARGIN + _FEATHER)
+    plain = ramp(cv2.GaussianBlur(busy, (0, 0), 0.05 * width(face)), 1.6, 0.6)
+    outside = (outside - plain * _PLAIN_MARGIN) / (1 + plain * _PLAIN_SPREAD)
+    behind = _spread(picture, far | (outside > _MARGIN + _FEATHER))
     hidden = ramp(outside, _MARGIN + _FEATHER, _MARGIN)[..., None]
     cover = 255 * ramp(outside, _MARGIN + 1.5 * _FEATHER, _MARGIN + 0.5 * _FEATHER)
     return as_bytes(cover), as_bytes(picture + hidden * (behind - picture))

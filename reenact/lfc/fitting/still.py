@@ -17,7 +17,7 @@ from reenact.lfc.layer import Layer, fit_layer
 from reenact.lfc.pixels import Pixels, as_bytes, ramp
 
 FLOW_FRAMES = 400
-ROUNDS = 2  # optical flow falls short of large movements, so it runs again on what is left
+ROUNDS = 3  # optical flow falls short of large movements, so it runs again on what is left
 _AVERAGED = 16  # frames: enough to lose the noise, and few enough to stay sharp
 
 
@@ -35,13 +35,12 @@ def fit_still(textures: Textures, generic_drift: Array) -> tuple[Array, dict[str
     person = reduced(person_in(as_bytes(reference), neutral).astype(np.float32), GRID) > 0
     # Among the features the landmarks know better: optical flow takes the folds of a smile for movement.
     free = 1 - reduced(soft_hull(neutral[BROWS[0] :], size, 0, 0.08 * width(neutral)), GRID)[..., None]
-    # The jaw slides over neck and collar, which no smooth flow describes. Followed closely, they would kink.
-    low = ramp(reduced(pixel_grid(size)[..., 1], GRID), neutral[2:15:12, 1].mean(), neutral[4:13:8, 1].mean())[
-        ..., None
-    ]
+    # Shoulders that came in from beyond the picture's sides or bottom would be a smear.
+    x, y = (pixel_grid(GRID) * (size / GRID) / width(neutral)).transpose(2, 0, 1)
+    free = free * ramp(np.dstack([np.minimum(x, x[:, ::-1]) / 0.4, y[::-1] / 0.25]))
     for _ in range(ROUNDS):
         flows = textures.each(some, partial(coarse_flow, reference))
-        shifts = free * np.array([_smoothed(-flow, person, low) for flow in flows], np.float32)
+        shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)
         shifts += np.tensordot(textures.drift.regression(features[some]).astype("f4"), tensors["drift.basis"][1:], 1)
         same = _same_posture(person[..., None] * shifts, features[some, :POSE], 0.04 * width(neutral))
         offset = shifts[same].mean(0)
@@ -63,10 +62,10 @@ def _most_usual(textures: Textures, some: Array) -> Array:
     return np.abs(thumbnails - thumbnails[typical]).mean(1).argsort(kind="stable")
 
 
-def _smoothed(shifts: Array, person: Array, low: Array) -> Array:
-    """The person's shifts, blurred where `low` is 1, and carried on over the background, whose own say nothing."""
+def _continued(shifts: Array, person: Array) -> Array:
+    """The person's shifts, carried on over the background, whose own say nothing."""
     total = cv2.GaussianBlur(np.dstack([shifts * person[..., None], person]).astype(np.float32), (0, 0), 2.5)
-    return shifts + np.maximum(low, ~person[..., None]) * (total[..., :2] / (total[..., 2:] + 1e-3) - shifts)
+    return np.where(person[..., None], shifts, total[..., :2] / (total[..., 2:] + 1e-3))
 
 
 def _same_posture(flows: Array, poses: Array, slight: float) -> Array:
