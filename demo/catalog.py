@@ -9,8 +9,9 @@ from typing import Any
 
 from demo.storage import Storage
 from reenact.errors import ReenactError
+from reenact.model_files import SUFFIX
 from reenact.pipeline import Reenactor
-from reenact.target import SUFFIX, Target, read_info
+from reenact.target import Target, read_info
 
 _MOST_OWN = 6
 

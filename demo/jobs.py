@@ -22,6 +22,7 @@ _EVERY = 0.7  # seconds between updates; each costs the browser about as much as
 _ADVICE = {  # the command line's, and the page's in its place
     "`reenact train`": "the New target tab",
     "no such file. Give the path of a photo or a video.": "this has been deleted. Upload it again.",
+    ", or give a .5pt file": "",
     "train with --minutes 0": "choose Quick",
 }
 

@@ -4,6 +4,7 @@ import gradio as gr
 
 from demo import widgets
 from demo.catalog import Catalog
+from demo.frontalize import frontalize_tab
 from demo.how import how_tab
 from demo.jobs import MAX_MINUTES
 from demo.live import live_tab
@@ -32,6 +33,8 @@ def page(catalog: Catalog, *, training: bool) -> gr.Blocks:
         if training:
             with gr.Tab("New target"):
                 new_target_tab(catalog, picker)
+        with gr.Tab("Frontalize"):
+            frontalize_tab(catalog)
         with gr.Tab("How it works") as tab:
             how_tab(catalog, picker, tab)
         upload_api(catalog)

@@ -9,11 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reenact.errors import ReenactError
-from reenact.target import SUFFIX, Target, bundled_targets, read_info, target_path
+from reenact.model_files import SUFFIX
+from reenact.target import Target, bundled_targets, read_info, target_path
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
-_GENERIC = ("eyes", "face-shapes", "generic-face")  # the bundled models that are not targets
+_GENERIC = ("eyes", "face-shapes", "frontal", "generic-face")  # the bundled models that are not targets
 _FOLDERS = ("reenact", "study", "demo", "targets")
 _MARK = '"""The face-reenact demo, as written by `reenact-demo space`."""'
 _APP = f"""{_MARK}

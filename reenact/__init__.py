@@ -11,14 +11,17 @@ from typing import TYPE_CHECKING
 from reenact.errors import ReenactError
 
 if TYPE_CHECKING:
+    from reenact.frontal.frontalizer import Frontalizer
+    from reenact.frontal.job import train_frontalizer
     from reenact.pipeline import Reenactor
     from reenact.target import Target
     from reenact.training.job import prepare, train
 
-__all__ = ["ReenactError", "Reenactor", "Target", "prepare", "train"]
+__all__ = ["Frontalizer", "ReenactError", "Reenactor", "Target", "prepare", "train", "train_frontalizer"]
 
 # Imported on first use, so that `--help` needs no torch and a GPU server needs no dlib or PyAV.
 _HOMES = {"Reenactor": "pipeline", "Target": "target", "prepare": "training.job", "train": "training.job"}
+_HOMES |= {"Frontalizer": "frontal.frontalizer", "train_frontalizer": "frontal.job"}
 
 
 def __getattr__(name: str) -> object:

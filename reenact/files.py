@@ -62,3 +62,8 @@ def check_output(path: Path, *inputs: Path) -> None:
         raise ReenactError(f"{path}: the folder {path.parent} is not writable. Write elsewhere.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise ReenactError(f"{path}: this is also an input. Give the output another name.")
+
+
+def check_unused(out: Path, overwrite: bool) -> None:
+    if out.exists() and not overwrite:
+        raise ReenactError(f"{out}: this file exists already. Choose another name, or add --overwrite to replace it.")

@@ -24,9 +24,17 @@ from reenact.face.tracker import Tracker
 from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
-from reenact.media.pictures import fitted, is_picture, picture_format, picture_job, read_picture, write_picture
+from reenact.media.pictures import (
+    checked_picture,
+    fitted,
+    is_picture,
+    picture_format,
+    read_picture,
+    write_picture,
+)
 from reenact.media.reader import Frame, Video
-from reenact.media.writer import check_video_output, video_job, write_video
+from reenact.media.results import check_replaceable, recorded_job
+from reenact.media.writer import check_video_output, write_video
 from reenact.progress import Progress, silent
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
 from reenact.target import Target
@@ -127,7 +135,7 @@ class Reenactor:
 
     def frame(self, picture: Picture, time: float | None = None) -> Picture:
         """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
-        picture, time = _checked_picture(picture), monotonic() if time is None else float(time)
+        picture, time = checked_picture(picture), monotonic() if time is None else float(time)
         if picture.shape != self._shape:  # the neutral face is in the old picture's pixels
             self._shape, self._neutral = picture.shape, None
         source, points = self._tracker.track(picture, time), None
@@ -160,8 +168,7 @@ class Reenactor:
         else:
             picture_format(out)
         check_output(out, source)
-        if not overwrite and out.exists() and out.stat().st_size and _recorded_job(out) is None:
-            raise ReenactError(f"{out}: this exists and is not an earlier result. Use another name, or --overwrite.")
+        check_replaceable(out, overwrite)
         converter = self._new_converter()
         if video is None:
             write_picture(out, self._photo(source, converter), self._job(source))
@@ -180,7 +187,7 @@ class Reenactor:
 
     def has_made(self, source: PathLike, out: PathLike) -> bool:
         """Whether `out` is the MP4 or PNG that `run` would write: from this very file, target and settings."""
-        return _recorded_job(Path(out)) == self._job(Path(source))
+        return recorded_job(Path(out)) == self._job(Path(source))
 
     def _job(self, source: Path) -> str:
         facts = source.name, source.stat().st_size, source.stat().st_mtime_ns, self.target.checksum, self.settings
@@ -205,7 +212,7 @@ class Reenactor:
 
     def _face_in(self, photo: Picture | PathLike) -> tuple[Points, Points, Picture]:
         """What a converter takes: the landmarks, the neutral face, and the picture."""
-        picture = _checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
+        picture = checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
         tracker = Tracker(self.settings.face)
         if (points := tracker.photo(picture)) is None:
             raise self._no_face("The picture" if isinstance(photo, np.ndarray) else photo, tracker.most_faces)
@@ -282,18 +289,3 @@ def _ahead(sightings: Iterator[Sighting], neutral: ClipNeutral) -> Iterator[Sigh
         while count >= FIRST_FRAMES and len(waiting) > FIRST_FRAMES // 2:
             yield waiting.popleft()
     yield from waiting
-
-
-def _checked_picture(picture: Picture) -> Picture:
-    picture = np.asarray(picture)
-    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
-        raise ReenactError(f"The picture is {picture.dtype} {picture.shape}. Give (height, width, 3) RGB uint8.")
-    return picture
-
-
-def _recorded_job(path: Path) -> str | None:
-    """None unless the file is an earlier result."""
-    try:
-        return picture_job(path) if is_picture(path) else video_job(path)
-    except ReenactError:
-        return None

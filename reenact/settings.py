@@ -10,19 +10,30 @@ from reenact.errors import ReenactError
 ConverterName: TypeAlias = Literal["relative", "paper", "none"]
 PresetName: TypeAlias = Literal["fast", "paper"]
 FeaturesName: TypeAlias = Literal["resnet18", "vgg19"]
+SystemName: TypeAlias = Literal["lfm", "template"]  # LFMTP-GAN, and TP-GAN
 Size: TypeAlias = Literal[256, 512]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 MAX_STRENGTH = 2.0
 Strength: TypeAlias = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 
 DEFAULT_TARGET = "blend"
+FRONTAL_WIDTH = 0.25
 # The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
 CHEEK_WEIGHTS = (0.6, 0.6)
 REST_WEIGHTS = (0.4, 0.4)
 
 
-@dataclass(frozen=True)
-class Preset:
+@dataclass(frozen=True, kw_only=True)
+class Optimising:
+    """Adam's settings. The defaults are the paper's values."""
+
+    learning_rate: float = 2e-4
+    betas: tuple[float, float] = (0.5, 0.999)
+    anneal: bool = False  # whether the learning rate falls to zero as the time runs out
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset(Optimising):
     """One recipe for the LFC. The defaults are the paper's values."""
 
     prior: bool  # whether the generator mends an appearance prior, or draws the whole picture from the landmark map
@@ -38,9 +49,6 @@ class Preset:
     l1_weight: float = 100.0  # lambda 1
     identity_weight: float = 10.0  # lambda 2
     layer_weights: tuple[float, ...] = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1.0)  # W
-    learning_rate: float = 2e-4
-    betas: tuple[float, float] = (0.5, 0.999)
-    anneal: bool = False  # whether the learning rate falls to zero as the time runs out
 
 
 PRESETS: dict[PresetName, Preset] = {
@@ -85,6 +93,14 @@ class TrainSettings(Settings):
     size: Size
     minutes: float = Field(ge=0)
     features: FeaturesName
+    seed: int = Field(ge=0, lt=2**32)
+
+
+class FrontalSettings(Settings):
+    system: SystemName
+    width: float = Field(gt=0, le=1)  # the share of the published channels
+    guide: bool
+    minutes: float = Field(gt=0)
     seed: int = Field(ge=0, lt=2**32)
 
 

@@ -1,32 +1,25 @@
 """The target file: one safetensors file that holds a model of a person, and their consent statement."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import StringConstraints
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from reenact.arrays import Array, Picture, Points
 from reenact.errors import ReenactError
-from reenact.files import PathLike, replacing
+from reenact.files import PathLike
 from reenact.full_frame import FullFrame
 from reenact.lfc.renderer import Renderer
+from reenact.model_files import SUFFIX, FileKind, digest
 from reenact.settings import DEFAULT_TARGET, PRESETS, Settings, TrainSettings
 
 FORMAT_VERSION = 2
-SUFFIX = ".safetensors"
-_KEY = "face-reenact"
 _HUB = "hf://"
-_DAMAGED = "{}: this is not a target file, or it is damaged. Copy it again, or make one with `reenact train`."
 
 
 class Scores(Settings):
@@ -63,6 +56,9 @@ class TargetInfo(Settings):
         return said
 
 
+_FILE = FileKind("target", "reenact train", "face-reenact", FORMAT_VERSION, TargetInfo)
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """A person who can be driven. `Target.load` takes a bundled target's name, a file, or hf://OWNER/REPO/FILE."""
@@ -90,7 +86,7 @@ class Target:
 
     @cached_property
     def checksum(self) -> str:
-        return _digest(self.tensors)
+        return digest(self.tensors)
 
     def renderer(self, device: str | None = None) -> Renderer:
         """The LFC, made once for each device."""
@@ -122,60 +118,31 @@ class Target:
         except ReenactError:
             raise
         except Exception as error:  # NumPy, OpenCV and torch each have their own
-            raise ReenactError(_DAMAGED.format(source)) from error
+            raise _FILE.damaged(source) from error
 
     def _group(self, prefix: str) -> dict[str, Array]:
         return {name.removeprefix(prefix): value for name, value in self.tensors.items() if name.startswith(prefix)}
 
     def save(self, path: PathLike) -> None:
-        tensors = {name: np.ascontiguousarray(value) for name, value in self.tensors.items()}
-        header = {"format": FORMAT_VERSION, "sha256": _digest(tensors), "info": self.info.model_dump()}
-        with replacing(Path(path)) as partial:
-            partial.write_bytes(save(tensors, {_KEY: json.dumps(header)}))
+        _FILE.save(Path(path), self.info, self.tensors)
 
     @classmethod
     def load(cls, target: PathLike = DEFAULT_TARGET) -> "Target":
-        path = target_path(target)
-        with _opened(path) as (file, info, digest):
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is not a mapping)
-            if _digest(tensors) != digest:
-                raise ValueError("the checksum differs")
-            if len(tensors.get("prior.texture", range(info.settings.size))) != info.settings.size:
-                raise ValueError("the size differs")
+        info, tensors = _FILE.load(path := target_path(target))
+        if "prior.texture" in tensors and tensors["prior.texture"].shape[:1] != (info.settings.size,):
+            raise _FILE.damaged(path)
         return cls(info, tensors)
-
-
-def _digest(tensors: dict[str, Array]) -> str:
-    digest = hashlib.sha256()
-    for name, value in sorted(tensors.items()):
-        digest.update(f"{name} {value.dtype} {value.shape}".encode() + value.tobytes())
-    return digest.hexdigest()
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, TargetInfo, str]]:
-    try:
-        with safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})[_KEY])
-            if header["format"] > FORMAT_VERSION:
-                raise ReenactError(f"{path}: this target was made by a newer release. Upgrade face-reenact.")
-            if header["format"] < FORMAT_VERSION:
-                raise ReenactError(f"{path}: this target is from before release 0.2. Train it again from its footage.")
-            yield file, TargetInfo.model_validate(header["info"]), header["sha256"]
-    except (SafetensorError, KeyError, ValueError, TypeError) as error:
-        raise ReenactError(_DAMAGED.format(path)) from error
 
 
 def read_info(path: Path) -> TargetInfo:
     """A target file's name, consent statement and settings, without its tensors."""
-    with _opened(path) as (_, info, _):
-        return info
+    return _FILE.read_info(path)
 
 
 def targets_in(folder: Path) -> dict[Path, TargetInfo]:
     """The targets among a folder's safetensors files."""
     found = {}
-    for path in sorted(folder.glob(f"*{SUFFIX}")):
+    for path in sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.stem):
         with suppress(ReenactError, OSError):
             found[path] = read_info(path)
     return found

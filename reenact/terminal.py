@@ -52,6 +52,15 @@ def showing_progress() -> Iterator[Progress]:
         yield report
 
 
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command resumes.")
+        raise
+
+
 def command_group(description: str | None = None) -> typer.Typer:
     return typer.Typer(
         help=description,

@@ -9,7 +9,7 @@ from reenact import Target
 
 @pytest.fixture(scope="session")
 def target():
-    return Target.load()
+    return Target.load("grid-s1")
 
 
 @pytest.fixture(scope="session")

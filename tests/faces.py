@@ -3,7 +3,17 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import centre, lip_gap, normalised, similarity, transform, width
+from reenact.face.landmarks import (
+    LOWER_LIDS,
+    PUPILS,
+    UPPER_LIDS,
+    centre,
+    lip_gap,
+    normalised,
+    similarity,
+    transform,
+    width,
+)
 
 
 def open_mouth(face, amount):
@@ -15,6 +25,28 @@ def open_mouth(face, amount):
         ([48, 54, 60, 64, 5, 11], 0.35),
     ):
         result[points, 1] += share * amount * width(face)
+    return result
+
+
+def smiling(face, amount=1.0):
+    """An upright face with its mouth widened, its corners raised and its lips parted."""
+    result, unit = open_mouth(face, 0.04 * amount), width(face)
+    across = (face[48:68, 0] - face[48:68, 0].mean()) / (np.ptp(face[48:68, 0]) / 2)
+    result[48:68] += amount * unit * np.c_[0.05 * across, -0.04 * across**2]
+    result[[50, 51, 52, 61, 62, 63], 1] -= 0.03 * amount * unit
+    return result
+
+
+def blinking(face, share=1.0):
+    result = face.copy()
+    result[UPPER_LIDS] += share * (face[LOWER_LIDS] - face[UPPER_LIDS])
+    return result
+
+
+def looking(face, sideways):
+    """With the pupils moved by that many face widths."""
+    result = face.copy()
+    result[PUPILS, 0] += sideways * width(face)
     return result
 
 
@@ -39,7 +71,7 @@ def stranger(face):
     """Someone else's shape: a broader jaw, a wider mouth and a longer nose."""
     result, middle = face.copy(), centre(face)
     result[3:14, 0] = middle[0] + 1.15 * (face[3:14, 0] - middle[0])
-    result[48:, 0] = middle[0] + 1.2 * (face[48:, 0] - middle[0])
+    result[48:68, 0] = middle[0] + 1.2 * (face[48:68, 0] - middle[0])
     result[29:36, 1] += 0.03 * width(face)
     return result
 

@@ -29,7 +29,7 @@ def test_train_list_and_run(clip, tmp_path):
     assert "Finding the face" in trained.stderr
 
     listed = reenact("targets", cwd=tmp_path).stdout
-    assert "grid-s1 (fast, 256 px, the default)\n  Consent: Volunteer in the GRID" in listed
+    assert "grid-s1 (fast, 256 px)\n  Consent: Volunteer in the GRID" in listed
     assert "me.safetensors (me, fast, 256 px)\n  Consent: [bold]Yes[/bold]  [2J :smile:" in listed
 
     options = "--target", "me.safetensors", "--converter", "paper", "--rest-weights", 0.2, 0.3, "--side-by-side"

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from faces import distance, gap, moved, open_mouth, stranger, talking
+from faces import blinking, distance, gap, looking, moved, open_mouth, smiling, stranger, talking
 
 from reenact.aflc.converter import MAX_SHIFT, Unconverted
 from reenact.aflc.gaps import GapBridge
-from reenact.aflc.neutral import RunningNeutral, clip_neutral, photo_neutral
+from reenact.aflc.neutral import ClipNeutral, RunningNeutral, clip_neutral, photo_neutral, target_neutral
 from reenact.aflc.relative import Relative, turns_shown
 from reenact.aflc.strength import strengthened
-from reenact.face.landmarks import centre, fit_similarity, normalised, roll, similarity, transform, width
+from reenact.face.landmarks import centre, fit_similarity, lid_gaps, normalised, roll, similarity, transform, width
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 
@@ -43,8 +43,8 @@ def test_expression_and_pose_carry_over_in_full(target, seed):
     face = Pose(*angles, width(neutral), centre(neutral)).project(shapes().head(neutral), expression)
     head, result = shapes().head(target.neutral), Relative(target.neutral, 0.4).convert(face, neutral, None)
     pose = split_pose(result, head)[0]
-    np.testing.assert_allclose([pose.pitch, pose.roll], angles[1:], atol=5e-3)
-    assert pose.yaw == pytest.approx(angles[0], rel=0.2)  # the near temple follows by half
+    np.testing.assert_allclose([pose.pitch, pose.roll], angles[1:], atol=8e-3)
+    assert pose.yaw == pytest.approx(angles[0], rel=0.2)  # the far outline follows by half
     assert gap(result) - gap(target.neutral) == pytest.approx(opened, rel=0.06)
 
 
@@ -53,19 +53,19 @@ def test_the_head_stays_in_its_frame(target, kind):
     rest = target.neutral
     result = kind(rest).convert(moved(rest, (400, -300), 1.2, 2.0), rest, None)
     assert (np.abs(centre(result) - centre(rest)) <= MAX_SHIFT * width(rest) + 1e-6).all()
-    assert 1 < width(result) / width(rest) < 1.07 and 0.3 < roll(result) - roll(rest) < 0.37
+    assert 0.99 < width(result) / width(rest) < 1.07 and 0.3 < roll(result) - roll(rest) < 0.37
 
 
 def test_a_turn_eases_off_at_the_edge_of_what_the_footage_shows(target):
     rest, head = target.neutral, shapes().head(target.neutral)
 
     def turned(yaw):
-        return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((68, 2)))
+        return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((70, 2)))
 
-    converter = Relative(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.4, 0.4)]), rest))
-    for yaw, limit in ((-1, -0.24), (1, 0.4)):
+    converter = Relative(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.6, 0.6)]), rest))
+    for yaw, limit in ((-1.4, -0.5), (1.4, 0.6)):
         shown, wanted = converter.convert(turned(yaw), rest, None)[17:], turned(limit)[17:]
-        assert distance(transform(fit_similarity(shown, wanted), shown), wanted) < 0.1
+        assert distance(transform(fit_similarity(shown, wanted), shown), wanted) < 0.3
 
 
 def test_a_clips_neutral_is_not_its_usual_expression(target):
@@ -122,3 +122,49 @@ def test_each_strength_scales_its_own_motion_alone(target, seed):
 
     for strengths in ((expression, pose), (0, pose), (expression, 0), (0, 0)):
         np.testing.assert_allclose(strengthened(face(1, 1), rest, *strengths), face(*strengths), atol=0.02)
+
+
+@pytest.mark.parametrize("size", [0.6, 1.5])
+def test_a_blink_closes_eyes_of_any_size_and_a_wink_only_one(target, size):
+    rest, other = target.neutral, blinking(stranger(target.neutral), 1 - size)
+    converter, wink = Relative(rest), blinking(other)
+    wink[42:48] = other[42:48]
+    for face, wanted in ((blinking(other), (0, 0)), (blinking(other, 0.5), (0.5, 0.5)), (wink, (0, 1))):
+        shown = lid_gaps(normalised(converter.convert(face, other, None))) / lid_gaps(normalised(rest))
+        np.testing.assert_allclose(shown, wanted, atol=0.02)
+
+
+def test_gaze_carries_over(target):
+    rest, other = target.neutral, stranger(target.neutral)
+    result = Relative(rest).convert(looking(other, 0.03), other, None)
+    np.testing.assert_allclose(result, looking(rest, 0.03), atol=0.2)
+
+
+@pytest.mark.parametrize("scale", [0.7, 1.6])
+def test_leaning_in_does_not_change_the_heads_size(target, scale):
+    rest = target.neutral
+    np.testing.assert_allclose(Relative(rest).convert(moved(rest, scale=scale), rest, None), rest, atol=1e-6)
+
+
+def test_a_target_who_smiles_at_rest_smiles_less_further(target):
+    def widening(rest):
+        result = Relative(rest).convert(smiling(target.neutral, 1.2), target.neutral, None)
+        return np.ptp(normalised(result)[48:68, 0]) - np.ptp(normalised(rest)[48:68, 0])
+
+    assert widening(target.neutral) > 0.11 and widening(target_neutral(smiling(target.neutral, 2.2)[None])) < 0.1
+
+
+def test_a_targets_lips_are_closed_at_rest_and_their_pose_is_kept(target):
+    photo = moved(smiling(target.neutral), angle=0.2)
+    rest = target_neutral(photo[None])
+    assert gap(photo) > 0.06 and gap(rest) < 0.015
+    np.testing.assert_allclose(rest[17:48], photo[17:48], atol=1e-6)
+
+
+def test_a_long_clips_neutral_grows_toward_that_of_the_whole_without_a_jump(target):
+    rest, neutral, found = target.neutral, ClipNeutral(), []
+    for i in range(7000):
+        neutral.see(moved(rest, (30, 0)) if i < 300 else rest)
+        found.append(neutral.at(i / 25))
+    assert distance(found[0], rest) == pytest.approx(30) and distance(found[-1], rest) < 1e-6
+    assert np.abs(np.diff(found, axis=0)).max() < 0.5

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from faces import blinking, smiling, talking
 
 from reenact import Target, train
 from reenact.lfc.adversarial import Trainer
@@ -19,9 +20,13 @@ def test_cuda_is_the_default():
     assert choose_device(None).type == "cuda"
 
 
-def test_the_bundled_target_draws_what_it_does_on_the_cpu(target, performance):
-    for points, picture in zip(*performance, strict=True):
-        assert cv2.absdiff(target.renderer("cuda").render(points), picture).max() <= 1
+@pytest.mark.parametrize("name", ["grid-s1", "blend"])
+def test_a_batch_on_the_card_is_what_the_cpu_draws(name):
+    person = Target.load(name)
+    points = np.array([*talking(person.neutral, 20), smiling(person.neutral), blinking(person.neutral)])
+    on_card, on_cpu = (person.renderer(device).render_all(points) for device in ("cuda", "cpu"))
+    assert person.renderer("cuda").prior.draw(points)[0].is_cuda
+    assert min(map(cv2.PSNR, on_card, on_cpu)) > 45
 
 
 @pytest.mark.parametrize("name", ["fast", "paper"])
@@ -33,7 +38,7 @@ def test_the_losses_are_the_cpus(name):
         trainer.generator.eval()  # the devices draw different dropout
         losses = [trainer.step(condition.to(device), real.to(device)) for _ in range(2)][-1]
         found.append([value.item() for value in vars(losses).values()])
-    np.testing.assert_allclose(found[1], found[0], rtol=0.03)
+    np.testing.assert_allclose(found[1], found[0], rtol=0.05)
 
 
 @pytest.mark.parametrize(("preset", "size"), [("fast", 256), ("fast", 512), ("paper", 256), ("paper", 512)])

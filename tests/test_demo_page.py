@@ -4,6 +4,7 @@ import io
 import re
 
 import av
+import cv2
 import numpy as np
 import psutil
 import pytest
@@ -17,6 +18,8 @@ from reenact import Target
 
 MARK = b"trainedAlgorithmicMedia"
 CORNER = "canvas => [...canvas.getContext('2d').getImageData(240, 60, 1, 1).data]"  # of the background
+
+BLEND = re.compile(r"^blend\s*No real")
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,7 @@ def test_live(page):
     expect(page.get_by_text(re.compile(r"\d+ frames a second, \d+ ms"))).to_be_visible()
     red, _, blue, _ = page.locator("#live canvas").evaluate(CORNER)
     assert blue > red + 100
-    page.get_by_role("radio", name="blend").click()
+    page.get_by_role("radio", name=BLEND).click()
     page.get_by_label("None").first.check()
     page.wait_for_function(f"({CORNER})(document.querySelector('#live canvas'))[0] > 150")  # a grey wall
     assert page.evaluate("liveSettings") == {"target": "blend", "converter": "none", "expression": 1, "pose": 1}
@@ -106,7 +109,7 @@ def test_upload(page, photo, tmp_path):
 
     page.locator("#source").get_by_label("Clear").click()
     page.get_by_label("Show source").uncheck()
-    page.get_by_role("radio", name="blend").click()
+    page.get_by_role("radio", name=BLEND).click()
     give(page, "source", photo)
     expect(page.locator("#source")).to_contain_text("face")
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
@@ -217,7 +220,7 @@ def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, t
     with visit(browser, demo) as other:
         assert other.request.get(download.value.url).status == 403
         open_tab(other, "New target")
-        expect(other.locator("#targets .card")).to_have_count(3)
+        expect(other.locator("#targets .card")).to_have_count(5)
         (tmp_path / "bad.safetensors").write_bytes(file.read_bytes()[:5000])
         give(other, "target-file", tmp_path / "bad.safetensors")
         expect(other.get_by_text(re.compile(r"^bad\.safetensors: this is not a target"))).to_be_visible()
@@ -226,8 +229,35 @@ def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, t
         with other.expect_navigation():
             button(other, "Delete my files now").click()
         open_tab(other, "New target")
-        expect(other.locator("#targets .card")).to_have_count(3)
+        expect(other.locator("#targets .card")).to_have_count(5)
     assert page.request.get(download.value.url).ok
+
+
+def test_a_dropped_photo_moves_and_goes_live(page, photo):
+    open_tab(page, "New target")
+    give(page, "footage", photo)
+    expect(page.get_by_text("Now write the consent statement")).to_be_visible()
+    page.locator("#footage").get_by_label("Clear").click()
+    page.get_by_label("Consent statement").fill("A test")
+    give(page, "footage", photo)
+    expect(page.locator("#moving video")).to_be_visible(timeout=60_000)
+    page.wait_for_function("document.querySelector('#moving video').currentTime > 0")
+    assert page.evaluate("document.querySelector('#moving video').videoWidth") == 512
+    button(page, "Drive it with your camera").click()
+    expect(page.get_by_text("frames a second")).to_be_visible()
+    assert page.evaluate("liveSettings.target") == "me"
+
+
+def test_frontalize(page, photo, tmp_path):
+    open_tab(page, "Frontalize")
+    give(page, "side-photo", photo)
+    expect(page.locator("#frontal img")).to_be_visible(timeout=60_000)
+    assert b"trainedAlgorithmicMedia" in page.request.get(page.locator("#frontal img").get_attribute("src")).body()
+    page.locator("#side-photo").get_by_label("Clear").click()
+    (tmp_path / "blank.png").write_bytes(cv2.imencode(".png", np.zeros((99, 99, 3), np.uint8))[1].tobytes())
+    give(page, "side-photo", tmp_path / "blank.png")
+    expect(page.get_by_text(re.compile(r"^blank\.png: no face was found"))).to_be_visible()
+    expect(page.locator("#frontal img")).to_have_count(0)
 
 
 def test_how_it_works(page):
@@ -245,13 +275,13 @@ def test_how_it_works(page):
 
     changes(lambda: page.get_by_label("number input for Beta 1").fill("0.1"), 3, 4)
     changes(lambda: page.get_by_label("number input for Alpha 2").fill("0.9"), 4, 3)
-    changes(page.get_by_role("radio", name="blend").click, 8, None)
+    changes(page.get_by_role("radio", name=BLEND).click, 8, None)
     changes(lambda: (button(page, "Use the camera").click(), button(page, "Take the photo").click()), 0, None)
 
 
 def test_a_phone_shows_every_tab_with_no_sideways_scroll(browser, demo):
     with visit(browser, demo, viewport={"width": 390, "height": 800}, color_scheme="dark") as page:
         expect(page.locator("#targets .card").nth(1)).to_have_text(MARKUP * 2)
-        for name in ("Upload", "New target", "How it works", "Live"):
+        for name in ("Upload", "New target", "Frontalize", "How it works", "Live"):
             open_tab(page, name)
             assert page.evaluate("document.documentElement.scrollWidth") <= 390

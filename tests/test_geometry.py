@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from reenact.lfc.face_mesh import posed_mesh, rest_mesh
 from scipy.interpolate import LinearNDInterpolator
 
 from reenact.face import landmarks as lm
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample
-from reenact.lfc import head_warp
 
 seeds = pytest.mark.parametrize("seed", range(20))
 
@@ -17,7 +15,7 @@ def random_similarity(random):
 
 
 def random_face(random):
-    return shapes().mean + random.normal(0, 0.004, (68, 2))
+    return shapes().mean + random.normal(0, 0.004, (70, 2))
 
 
 @seeds
@@ -48,13 +46,13 @@ def test_lips_and_lids_do_not_move_the_head(seed):
 
 
 def test_the_mirror_pairs_each_landmark_with_its_opposite():
-    assert lm.MIRROR[lm.MIRROR].tolist() == list(range(68))
+    assert lm.MIRROR[lm.MIRROR].tolist() == list(range(70))
     assert lm.MIRROR[[0, 8, 17, 31, 36, 37, 41, 48, 55, 60, 65]].tolist() == [16, 8, 26, 35, 45, 44, 46, 54, 59, 64, 67]
 
 
 @seeds
 def test_uncrossing_orders_lids_and_lips(seed):
-    face = lm.uncrossed(shapes().mean + np.random.default_rng(seed).normal(0, 0.04, (68, 2)), 0.01)
+    face = lm.uncrossed(shapes().mean + np.random.default_rng(seed).normal(0, 0.04, (70, 2)), 0.01)
     for upper, lower in ((lm.UPPER_LIDS, lm.LOWER_LIDS), (lm.UPPER_LIP, lm.LOWER_LIP), ([50, 51, 52], lm.UPPER_LIP)):
         assert (face[lower, 1] - face[upper, 1] > 0.01 - 1e-9).all()
 
@@ -71,7 +69,7 @@ def test_pose_and_expression_are_told_apart(seed):
     random = np.random.default_rng(seed)
     head = shapes().head(random_face(random))
     pose = Pose(*random.uniform(-0.6, 0.6, 3), random.uniform(50, 200), random.uniform(0, 500, 2))
-    expression = random.normal(0, 0.05, (68, 2))
+    expression = random.normal(0, 0.05, (70, 2))
     expression[lm.RIGID] = 0
     found, worn = split_pose(pose.project(head, expression), head)
     np.testing.assert_allclose(np.hstack(list(vars(found).values())), np.hstack(list(vars(pose).values())), atol=1e-6)
@@ -105,38 +103,3 @@ def test_resampling_keeps_positions(scale):
 def test_resampling_does_not_alias():
     stripes = np.tile(np.uint8([0, 255]), (512, 256))
     assert np.ptp(resample(stripes, lm.similarity(0.245, 0, np.zeros(2), np.zeros(2)), 100)) <= 1
-
-
-@seeds
-def test_the_head_warp_is_reversed(seed, target):
-    random, neutral = np.random.default_rng(seed), target.neutral
-    middle = lm.centre(neutral)
-    points = lm.transform(
-        lm.similarity(1.03, random.uniform(-0.2, 0.2), middle, middle + random.uniform(-8, 8, 2)), neutral
-    )
-    shift = head_warp.rigid_shift(points, neutral, head_warp.following(neutral, 256), 256)
-    back = head_warp.shift_at(head_warp.reversed_shift(shift, 256), points[None], 256)[0]
-    np.testing.assert_allclose(points + back, neutral, atol=0.6)  # the chin lies where the warp begins to fade
-
-
-@seeds
-def test_the_resting_mesh_covers_its_ring_once(seed):
-    vertices, triangles = rest_mesh(lm.uncrossed(random_face(np.random.default_rng(seed)), 0.02))
-    (ax, ay), (bx, by) = ((vertices[triangles[:, k]] - vertices[triangles[:, 0]]).T for k in (1, 2))
-    x, y = vertices[68:-6].T
-    assert np.abs(ax * by - ay * bx).sum() == pytest.approx(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)), rel=1e-3)
-
-
-@pytest.mark.parametrize("yaw", [-0.7, 0.7])
-def test_a_strong_turn_does_not_fold_the_temple(yaw):
-    head = shapes().head(shapes().mean)
-    turned = Pose(yaw, 0, 0, 1, np.zeros(2)).project(head, np.zeros((68, 2)))
-    mesh = posed_mesh(turned, rest_mesh(shapes().mean)[0], 0.1)
-    assert mesh[0, 0] < mesh[[17, 36], 0].min() and mesh[16, 0] > mesh[[26, 45], 0].max()
-
-
-@pytest.mark.parametrize("stretch", [-0.5, 0.5, 1.4])
-def test_the_reverse_of_a_strong_stretch_is_found(stretch):
-    offsets = head_warp.grid_points(256) - 127.5
-    back = head_warp.reversed_shift(stretch * offsets, 256)
-    np.testing.assert_allclose(back[28:36, 28:36], (-stretch / (1 + stretch) * offsets)[28:36, 28:36], atol=0.4)

@@ -9,6 +9,8 @@ from reenact.face.shapes import shapes
 from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.footage import Footage
 from reenact.lfc.regression import fit_regression
+from reenact.lfc.renderer import Renderer
+from reenact.settings import PRESETS
 from reenact.training import framing
 from reenact.training.coverage import lacking
 
@@ -23,9 +25,9 @@ def test_the_regression_learns_a_curve_and_stays_within_it(seed):
 
     regression, basis, held_out = fit_regression(x, truth(x) + random.normal(0, 0.05, (400, 30)), axes=2, rank=3)
     for point in random.uniform(-0.8, 0.8, (20, 2)):
-        np.testing.assert_allclose(regression(point) @ basis, truth(point), atol=0.1)
+        np.testing.assert_allclose(regression(point[None])[0] @ basis, truth(point), atol=0.1)
     assert np.abs(held_out @ basis - truth(x)).mean() < 0.03
-    assert np.abs(regression(np.array([50, -80])) @ basis).max() < 1.5 * np.abs(truth(x)).max()
+    assert np.abs(regression(np.array([[50, -80]])) @ basis).max() < 1.5 * np.abs(truth(x)).max()
 
 
 def test_held_out_codes_cannot_memorise():
@@ -45,17 +47,18 @@ def test_a_tenth_is_held_out_in_stretches(count):
 
 def test_the_prior_draws_unseen_frames_without_a_trace_of_a_passing_background(target):
     track = talking(target.neutral, 130)
-    frames = np.array([target.renderer().prior.render(points) for points in track])
+    frames = np.array([target.without_generator().renderer().render(points) for points in track])
     clean = frames.copy()
     frames[20:50, 165:200, 55:78] = 0  # something dark beside the cheek, for a while
-    prior, _ = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100))
+    tensors, _ = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100))
+    prior = Renderer(256, target.neutral, PRESETS["fast"], tensors)
     for i in (25, 105, 115, 125):
         drawn = prior.render(track[i])
         assert cv2.PSNR(drawn, clean[i]) > 31 and cv2.absdiff(drawn, clean[i])[170:195, 58:75].mean() < 5
 
 
 def sightings(track, extent, clips=0):
-    rows = np.zeros(len(track), [("clip", "i4"), ("extent", "i4", 2), ("points", "f8", (68, 2))])
+    rows = np.zeros(len(track), [("clip", "i4"), ("extent", "i4", 2), ("points", "f8", (70, 2))])
     rows["clip"], rows["extent"], rows["points"] = clips, extent, track
     return rows
 
@@ -101,7 +104,7 @@ def test_the_commonest_look_is_kept(others):
 
 def test_one_frontal_photo_outweighs_several_from_the_side(target):
     head = shapes().head(target.neutral)
-    track = np.array([Pose(yaw, 0, 0, 100, np.zeros(2)).project(head, np.zeros((68, 2))) for yaw in (0.6, 0.6, 0, 0.7)])
+    track = np.array([Pose(yaw, 0, 0, 100, np.zeros(2)).project(head, np.zeros((70, 2))) for yaw in (0.6, 0.6, 0, 0.7)])
     thumbnails = np.array([np.full((12, 12, 3), shade, float) for shade in (50, 51, 120, 52)])
     assert framing.dominant_look(thumbnails, framing.frontal(track)).tolist() == [False, False, True, False]
 
@@ -109,7 +112,7 @@ def test_one_frontal_photo_outweighs_several_from_the_side(target):
 def test_what_footage_lacks_is_named(target):
     rest, head = target.neutral, shapes().head(target.neutral)
     smile, blink = rest.copy(), rest.copy()
-    smile[48:, 0] += 0.3 * (rest[48:, 0] - rest[48:, 0].mean())
+    smile[48:68, 0] += 0.3 * (rest[48:68, 0] - rest[48:68, 0].mean())
     blink[[37, 38, 43, 44]] = rest[[41, 40, 47, 46]]
     turns = [Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, 0 * rest) for yaw in (-0.3, 0.3)]
     shown = {"smile": [smile], "wide-open mouth": [open_mouth(rest, 0.2)], "blink": [blink], "turn to each side": turns}

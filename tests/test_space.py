@@ -13,6 +13,8 @@ from test_demo_server import client, frame, socket
 from reenact.face.weights import landmark_weights
 from reenact.target import read_info, target_path
 
+NOBODIES = ["blend", "blend-2", "blend-3"]
+
 
 def command(*words, **environment):
     words = [SCRIPTS / words[0], *map(str, words[1:])]
@@ -32,7 +34,7 @@ def hub(tmp_path):
 def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path, performance, photo):
     space = tmp_path / "space"
     assert command("reenact-demo", "space", space).returncode == 0
-    assert offered(space) == ["blend"] and (space / "packages.txt").read_text() == "libdlib-data\n"
+    assert offered(space) == NOBODIES and (space / "packages.txt").read_text() == "libdlib-data\n"
     assert target_path("grid-s1").read_bytes() not in [path.read_bytes() for path in space.rglob("*.safetensors")]
     assert {"sdk: gradio", "app_file: app.py", 'python_version: "3.12"'} < {
         *(space / "README.md").read_text().split("\n")
@@ -59,7 +61,7 @@ def test_pushing_uploads_the_space_alone_and_takes_back_a_target(tmp_path, hub):
     space = tmp_path / "space"
     first = "reenact-demo", "space", space, "--target", "grid-s1", "--training"
     assert command(*first).returncode == 0
-    assert offered(space) == ["grid-s1", "blend"] and "training=True" in (space / "app.py").read_text()
+    assert offered(space) == ["grid-s1", *NOBODIES] and "training=True" in (space / "app.py").read_text()
     written = {path.relative_to(space).as_posix(): path.read_bytes() for path in space.rglob("*") if path.is_file()}
     (space / "holiday.jpg").write_text("private")
     assert command(*first, "--push", "me/faces", **hub.environment).returncode == 0
@@ -71,7 +73,7 @@ def test_pushing_uploads_the_space_alone_and_takes_back_a_target(tmp_path, hub):
     second = "reenact-demo", "space", space, "--push", "me/faces"
     assert "--overwrite" in command(*second, **hub.environment).stderr and hub.files == written
     assert command(*second, "--overwrite", **hub.environment).returncode == 0
-    assert offered(space) == ["blend"] and written["targets/01.safetensors"] not in hub.files.values()
+    assert offered(space) == NOBODIES and written["targets/01.safetensors"] not in hub.files.values()
     assert (space / "holiday.jpg").exists()
 
 

@@ -18,6 +18,14 @@ def test_the_bundled_target(target):
     assert path.stat().st_size < 8e6 and target.consent in " ".join(path.with_suffix(".md").read_text().split())
 
 
+def test_three_bundled_people_do_not_exist_and_one_is_the_default():
+    nobodies = {name: path for name, path in bundled_targets().items() if not Target.load(path).info.real_person}
+    assert sorted(nobodies) == ["blend", "blend-2", "blend-3"] and Target.load().name == "blend"
+    assert all(
+        path.stat().st_size < 4e6 and Target.load(path).portrait().shape == (512, 512, 3) for path in nobodies.values()
+    )
+
+
 def test_a_saved_target_draws_the_same(target, tmp_path):
     target.save(tmp_path / "顔.safetensors")
     loaded = Target.load(tmp_path / "顔.safetensors")
@@ -41,10 +49,11 @@ def test_a_damaged_file_is_refused(tmp_path, damage):
         Target.load(tmp_path / "a.safetensors")
 
 
-def test_foreign_and_newer_files_are_told_apart(target, tmp_path):
+def test_foreign_older_and_newer_files_are_told_apart(target, tmp_path):
     with safe_open(bundled_targets()["grid-s1"], "numpy") as file:
         header = json.loads(file.metadata()["face-reenact"])
-    for metadata, cause in ((None, "not a target"), ({"face-reenact": json.dumps(header | {"format": 2})}, "newer")):
+    other = [({"face-reenact": json.dumps(header | {"format": n})}, cause) for n, cause in ((3, "newer"), (1, "older"))]
+    for metadata, cause in [(None, "not a target"), *other]:
         save_file(target.tensors, tmp_path / "a.safetensors", metadata)
         with pytest.raises(ReenactError, match=cause):
             Target.load(tmp_path / "a.safetensors")

@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from faces import distance, gap, scene
+from faces import blinking, distance, gap, looking, scene
 
+from reenact import Target
 from reenact.face import detector
-from reenact.face.landmarks import centre, roll
+from reenact.face.landmarks import PUPILS, centre, eye_middles, lid_gaps, normalised, roll
 from reenact.face.tracker import Tracker
 
 
@@ -27,7 +28,7 @@ def test_speech_is_followed_on_its_own_frame(performance):
 def test_a_still_face_shakes_far_less_than_the_predictor(target):
     random, portrait = np.random.default_rng(0), target.portrait()
     pictures = [np.clip(portrait + random.normal(0, 4, portrait.shape), 0, 255).astype(np.uint8) for _ in range(40)]
-    track, raw = follow(pictures)[10:], [detector.settled(detector.grey(p), target.neutral) for p in pictures[10:]]
+    track, raw = follow(pictures)[10:], [detector.settled(detector.grey(p), target.neutral[:68]) for p in pictures[10:]]
     assert np.mean(list(map(distance, track, track[1:]))) < 0.5 * np.mean(list(map(distance, raw, raw[1:])))
 
 
@@ -85,3 +86,21 @@ def test_threads_can_search_at_once(performance):
         np.testing.assert_array_equal(
             list(pool.map(detector.find_faces, images)), list(map(detector.find_faces, images))
         )
+
+
+@pytest.mark.parametrize("name", ["grid-s1", "blend", "blend-2", "blend-3"])
+def test_a_blink_and_a_glance_are_read_on_their_own_frames(name):
+    person = Target.load(name)
+    rest = person.neutral
+    faces = [rest] * 3 + [blinking(rest)] * 2 + [rest] * 3 + [looking(rest, 0.03)] * 2 + [looking(rest, -0.03)] * 2
+    track = np.array([normalised(points) for points in follow(map(person.renderer().render, faces))])
+    lids, gaze = lid_gaps(track).mean(1), (track[:, PUPILS] - eye_middles(track)).mean(1)[:, 0]
+    assert lids[3:5].max() < 0.15 * lids[0] and lids[5] > 0.7 * lids[0]
+    assert gaze[8] - gaze[2] > 0.012 and gaze[10] - gaze[2] < -0.012
+
+
+def test_a_photo_gets_a_last_look_that_a_video_frame_does_not(target, monkeypatch):
+    monkeypatch.setattr(detector, "find_faces", lambda *_, **__: [])  # as for a face just under the detector's bar
+    assert Tracker().track(target.portrait(), 0) is None
+    assert distance(Tracker().photo(target.portrait()), target.neutral) < 2
+    assert Tracker().photo(scene((256, 256))) is None

@@ -12,7 +12,7 @@ from torchvision import models
 
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
-from reenact.lfc.networks import to_network
+from reenact.lfc.networks import on_device
 from reenact.settings import FeaturesName
 
 REPOSITORIES: dict[FeaturesName, tuple[str, int]] = {  # on the Hub, and the size in MB
@@ -72,5 +72,5 @@ def pretrained_features(name: FeaturesName, depth: int) -> Features:
 def perceptual_distance(features: Features, a: Picture, b: Picture) -> float:
     """The mean, over levels and places, of the squared distance between two pictures' unit-length features."""
     with torch.inference_mode():
-        levels = [nn.functional.normalize(level) for level in features(to_network(torch.from_numpy(np.array([a, b]))))]
+        levels = [nn.functional.normalize(level) for level in features(on_device([a, b], features.mean.device))]
         return float(np.mean([(level[0] - level[1]).square().sum(0).mean() for level in levels]))

@@ -1,9 +1,11 @@
 """Running a trained generator on batches of pictures."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from threading import Lock
 
 import torch
+from torch import nn
 
 from reenact.arrays import Array
 from reenact.lfc.devices import mixed_precision
@@ -12,12 +14,17 @@ from reenact.lfc.pixels import Grid
 from reenact.settings import Preset
 
 
+def loaded(make: Callable[[], nn.Module], tensors: dict[str, Array], device: torch.device) -> nn.Module:
+    """A network with these weights, ready to run. Nothing is allocated for one that they do not fit."""
+    with torch.device("meta"):
+        network = make()
+    network.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
+    return network.eval().to(device).to(memory_format=torch.channels_last)
+
+
 class Inference:
     def __init__(self, preset: Preset, tensors: dict[str, Array], device: torch.device) -> None:
-        with torch.device("meta"):
-            generator = Generator(preset)
-        generator.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
-        self._generator, self._device = generator.eval().to(device).to(memory_format=torch.channels_last), device
+        self._generator, self._device = loaded(lambda: Generator(preset), tensors, device), device
         self._turn = Lock() if device.type == "mps" else nullcontext()  # that backend is not safe to share
 
     def __call__(self, maps: Grid, prior: Grid | None = None, share: Grid | None = None) -> Grid:

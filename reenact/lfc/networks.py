@@ -1,10 +1,13 @@
 """The generator and the discriminator of section III-A. Pictures are (batch, channels, height, width) in -1..1."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from reenact.arrays import Array
 from reenact.settings import Preset
 
 DROPOUT = 0.5
@@ -94,6 +97,11 @@ def _initialise(module: nn.Module) -> None:
 def to_network(pictures: Tensor) -> Tensor:
     """(batch, height, width, channels) uint8 pictures as a network takes them, still channels-last in memory."""
     return pictures.permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
+
+
+def on_device(pictures: Sequence[Array], device: torch.device) -> Tensor:
+    """The same from NumPy."""
+    return to_network(torch.from_numpy(np.array(pictures)).to(device))
 
 
 def from_network(x: Tensor) -> Tensor:

@@ -105,3 +105,10 @@ def picture_job(path: Path) -> str | None:
     """The job that a PNG of ours records, which may be empty; None for a file that is not a picture of ours."""
     with _opened(path) as image:
         return image.info.get(JOB_KEY, "") if image and image.info.get("xmp") == XMP.encode() else None
+
+
+def checked_picture(picture: Picture) -> Picture:
+    picture = np.asarray(picture)
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
+        raise ReenactError(f"The picture is {picture.dtype} {picture.shape}. Give (height, width, 3) RGB uint8.")
+    return picture

@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 class Clip:
     path: Path
     video: reader.Video | None  # None for a photo
+    read: Callable[[Path], Picture] = pictures.read_picture  # a photo
 
     @property
     def seconds(self) -> float:
@@ -42,17 +44,30 @@ class Clip:
                 yield from ((float(frame.time), frame.picture) for frame in frames)
         elif start <= 0:
             try:
-                yield 0.0, pictures.read_picture(self.path)
+                yield 0.0, self.read(self.path)
             except ReenactError as error:  # one damaged photo is not worth the work done on all the others
                 log.warning("Skipped %s", error)
 
     def pictures_at(self, times: Sequence[float]) -> Iterable[Picture]:
-        return self.video.pictures_at(times) if self.video else [pictures.read_picture(self.path)]
+        return self.video.pictures_at(times) if self.video else [self.read(self.path)]
 
 
 def open_clips(paths: Sequence[Path]) -> list[Clip]:
     """The files, with each folder's photos and videos in its place. All are checked before any is tracked."""
     return [Clip(file, None if pictures.is_picture(file) else reader.Video(file)) for file in media_files(paths)]
+
+
+def frontalized(clips: Sequence[Clip], device: str | None) -> list[Clip]:
+    """The one photo, replaced by its face as the bundled frontalizer draws it from the front."""
+    if len(clips) > 1 or clips[0].video:
+        raise ReenactError(f"{clips[-1].path}: --frontalize takes a single photo. Give one, or leave the option out.")
+    from reenact.frontal.frontalizer import Frontalizer
+
+    face = cv2.resize(
+        Frontalizer(label=False, device=device).photo(clips[0].path), (256, 256), None, 0, 0, cv2.INTER_CUBIC
+    )
+    framed = cv2.copyMakeBorder(face, 8, 32, 20, 20, cv2.BORDER_REPLICATE)  # the chin needs room to drop
+    return [Clip(clips[0].path, None, lambda _: framed)]
 
 
 def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progress: Progress) -> Array:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
-from reenact.files import PathLike, check_output
+from reenact.files import PathLike, check_output, check_unused
 from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, STRETCHES, Footage
 from reenact.media.pictures import PREVIEW_SUFFIX, picture_job, write_picture
 from reenact.progress import Progress, silent
@@ -40,6 +40,7 @@ def train(
     features: FeaturesName | None = None,
     face: int | None = None,
     full_frame: bool = False,
+    frontalize: bool = False,
     seed: int = 0,
     device: str | None = None,
     overwrite: bool = False,
@@ -49,8 +50,9 @@ def train(
     """Learn a person from videos, photos or folders of them (or one folder from `prepare`), and save the target.
 
     `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but a few photos
-    get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target. A preview sheet
-    is written beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an interruption,
+    get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target, and
+    `frontalize` first turns a single photo to the front. A preview sheet is written
+    beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an interruption,
     the same call resumes. Under `torchrun`, every process makes the same call.
     """
     with own_place(device) as place:
@@ -60,6 +62,12 @@ def train(
             return Target(*place.from_first(None))
         paths, out = _paths(footage), Path(out)
         given = _Given.opened(paths, size, face, full_frame)
+        if frontalize:
+            if given.prepared or full_frame or face:
+                raise ReenactError("--frontalize takes one photo's largest face, and cannot keep a --full-frame.")
+            from reenact.training.clips import frontalized
+
+            given = replace(given, clips=frontalized(given.clips, place.device), frontalized=True)
         recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
         minutes = _default_minutes(recipe, given, place.device) if minutes is None else minutes
         choices = {
@@ -87,6 +95,7 @@ class _Given:
     files: list[Path]
     prepared: Footage | None
     clips: "list[Clip]"
+    frontalized: bool = False
 
     @classmethod
     def opened(cls, paths: list[Path], size: Size | None, face: int | None, full_frame: bool) -> "_Given":
@@ -131,7 +140,9 @@ def _trained(
 ) -> Target:
     settings = info.settings
     trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
-    job = fingerprint(given.files, face=given.cut.face, **settings.model_dump(exclude={"minutes"}))
+    job = fingerprint(
+        given.files, face=given.cut.face, frontalized=given.frontalized, **settings.model_dump(exclude={"minutes"})
+    )
     with workspace(out, job, overwrite=overwrite) as folder:
         if not given.prepared:
             from reenact.training.preparing import original_picture, prepare_footage
@@ -155,7 +166,7 @@ def _trained(
         target = Target(info.model_copy(update=outcome), learned.tensors | kept)
         write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames))
         del frames, show  # Windows cannot remove a file that is still mapped
-        _check_unused(out, overwrite)
+        check_unused(out, overwrite)
         target.save(out)
     return target
 
@@ -191,13 +202,8 @@ def _paths(footage: PathLike | Sequence[PathLike]) -> list[Path]:
     return paths
 
 
-def _check_unused(out: Path, overwrite: bool) -> None:
-    if out.exists() and not overwrite:
-        raise ReenactError(f"{out}: this file exists already. Choose another name, or add --overwrite to replace it.")
-
-
 def _check_names(out: Path, footage: list[Path], overwrite: bool) -> None:
     check_output(out, *footage)
-    _check_unused(out, overwrite)
+    check_unused(out, overwrite)
     check_output(preview := preview_path(out), *footage)
-    _check_unused(preview, overwrite or (preview.exists() and picture_job(preview) is not None))
+    check_unused(preview, overwrite or (preview.exists() and picture_job(preview) is not None))

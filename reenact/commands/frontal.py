@@ -1,0 +1,61 @@
+"""The frontalizer: `frontalize` and `train-frontalizer`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from reenact.commands.options import DeviceOption, OverwriteOption
+from reenact.files import check_input
+from reenact.settings import FRONTAL_WIDTH, SystemName
+from reenact.terminal import plain, resumable, showing_progress
+
+
+def frontalize(
+    photo: Annotated[Path, Argument(help="A photo of a face, seen from the side.")],
+    out: Annotated[Path, Option(help="The result: .png or .jpg.")],
+    model: Annotated[Path | None, Option(help="A file from `train-frontalizer`.  [default: the bundled one]")] = None,
+    label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
+    device: DeviceOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Draw the face in a photo from the front, 128 pixels square."""
+    check_input(photo)  # before the seconds that loading a network takes
+    from reenact.frontal.frontalizer import Frontalizer
+
+    Frontalizer(model, label=label, device=device).run(photo, out, overwrite=overwrite)
+    print(f"Wrote {plain(out)}.")
+
+
+def train_frontalizer(
+    people: Annotated[Path, Argument(help="A folder that holds a folder of photos for each person.")],
+    out: Annotated[Path, Option(help="The model file to write, such as frontal.safetensors.")],
+    system: Annotated[SystemName, Option(help="lfm is LFMTP-GAN, and template is TP-GAN.")] = "lfm",
+    width: Annotated[float, Option(help="The share of the published channels; 1 needs a GPU.")] = FRONTAL_WIDTH,
+    guide: Annotated[bool, Option(help="Also give the generator a rough frontal warp to correct.")] = True,
+    minutes: Annotated[float, Option(help="Of training.")] = 60,
+    hold_out: Annotated[int, Option(help="How many people to leave out, for testing.")] = 0,
+    seed: Annotated[int, Option(help="For the networks' first weights and the examples.")] = 0,
+    device: DeviceOption = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model, or another run's progress.")] = False,
+) -> None:
+    """Learn to frontalize from photos of many people. If it is stopped, the same command resumes."""
+    from reenact.frontal import job
+    from reenact.training.processes import is_first
+
+    with resumable(), showing_progress() as progress:
+        info = job.train_frontalizer(
+            people,
+            out,
+            system=system,
+            width=width,
+            guide=guide,
+            minutes=minutes,
+            hold_out=hold_out,
+            seed=seed,
+            device=device,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    if is_first():
+        print(f"Wrote {plain(out)}, from {info.photos} photos of {info.people} people and {info.steps} steps.")

@@ -1,0 +1,151 @@
+"""Using a target: `run`, `compare`, `evaluate` and `targets`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, OverwriteOption, TargetOption
+from reenact.errors import ReenactError
+from reenact.files import check_input, check_output, new_folder
+from reenact.settings import (
+    CHEEK_WEIGHTS,
+    DEFAULT_TARGET,
+    REST_WEIGHTS,
+    ConverterName,
+)
+from reenact.terminal import console, plain, showing_progress
+
+if TYPE_CHECKING:
+    from reenact.pipeline import Reenactor
+
+
+def run(
+    sources: Annotated[list[Path], Argument(help="A photo or a video of any face; or several, or folders of them.")],
+    out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo, a folder for several.")],
+    target: TargetOption = DEFAULT_TARGET,
+    converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
+    expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
+    pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
+    side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
+    full_frame: Annotated[bool, Option("--full-frame", help="Put the result into the target's own picture.")] = False,
+    face: FaceOption = None,
+    label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
+    cheek_weights: Annotated[
+        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 1.")
+    ] = CHEEK_WEIGHTS,
+    rest_weights: Annotated[
+        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 2.")
+    ] = REST_WEIGHTS,
+    device: DeviceOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Drive a target with the face in a photo or a video."""
+    from reenact.pipeline import Reenactor
+
+    if converter != "paper" and (cheek_weights, rest_weights) != (CHEEK_WEIGHTS, REST_WEIGHTS):
+        raise ReenactError("--cheek-weights and --rest-weights set the paper's converter. Add --converter paper.")
+    if single := len(sources) == 1 and not sources[0].is_dir() and not out.is_dir():
+        check_input(sources[0])  # before the seconds that loading a network takes
+        check_output(out, sources[0], Path(target))
+    reenactor = Reenactor(
+        target,
+        converter=converter,
+        expression=expression,
+        pose=pose,
+        label=label,
+        side_by_side=side_by_side,
+        full_frame=full_frame,
+        face=face,
+        cheek_weights=cheek_weights,
+        rest_weights=rest_weights,
+        device=device,
+    )
+    if not single:
+        return _run_all(reenactor, sources, out, overwrite)
+    with showing_progress() as progress:
+        summary = reenactor.run(sources[0], out, overwrite=overwrite, progress=progress)
+    print(f"Wrote {plain(out)}.", *summary.sentences())
+
+
+def _run_all(reenactor: "Reenactor", sources: list[Path], out: Path, overwrite: bool) -> None:
+    from reenact.batch import run_all
+
+    written = skipped = failed = 0
+    with showing_progress() as progress:
+        for outcome in run_all(reenactor, sources, out, overwrite=overwrite, progress=progress):
+            if outcome.summary:
+                written += 1
+                print(f"Wrote {plain(outcome.summary.path)}.", *outcome.summary.sentences(), flush=True)
+            elif outcome.error:
+                failed += 1
+                console.print(plain(outcome.error))
+            else:
+                skipped += 1
+    print(f"{written} written, {skipped} there already, {failed} failed.")
+    if failed:
+        raise Exit(1)
+
+
+def compare(
+    sources: FootageArgument,
+    out: Annotated[Path, Option(help="The new folder to write.")],
+    target: TargetOption = DEFAULT_TARGET,
+    reference: Annotated[
+        Path | None, Option(help="A photo or a video of the real target.  [default: the model's portrait]")
+    ] = None,
+    device: DeviceOption = None,
+) -> None:
+    """Render each source with all three converters, as stimuli for `reenact-study init`."""
+    from reenact.compare import compare
+
+    with showing_progress() as progress:
+        clips = compare(sources, out, target=target, reference=reference, device=device, progress=progress)
+    print(f"Wrote {plain(out)}: {clips} clips for each converter.")
+    if not reference:
+        print("Identity will be rated against the model's own portrait. For the real person, give --reference.")
+
+
+def evaluate(
+    sources: Annotated[
+        list[Path] | None, Argument(help="Videos or photos of other people, or folders of them.")
+    ] = None,
+    target: TargetOption = DEFAULT_TARGET,
+    held_out: Annotated[Path | None, Option(help="A video of the target that training has not seen.")] = None,
+    reference: Annotated[
+        Path | None,
+        Option(help="A photo or a video of the target, for identity.  [default: --held-out, or the portrait]"),
+    ] = None,
+    out: Annotated[Path | None, Option(help="A new folder for the figures as JSON, and a page with pictures.")] = None,
+    device: DeviceOption = None,
+) -> None:
+    """Measure a target: on its own held-out video, and driven by other people through each converter."""
+    from reenact.evaluation import measuring, report
+
+    with nullcontext() if out is None else new_folder(out) as folder, showing_progress() as progress:
+        found = measuring.evaluate(
+            target, sources or [], held_out=held_out, reference=reference, device=device, progress=progress
+        )
+        if folder:
+            report.write(found, folder)
+    print(report.as_text(found))
+    if out:
+        print(f"Wrote {plain(out / report.PAGE)} and {plain(out / report.FIGURES)}.")
+
+
+def targets(
+    paths: Annotated[list[Path] | None, Argument(help="Target files, or folders.  [default: this folder]")] = None,
+) -> None:
+    """List the bundled targets and your own, with their consent statements."""
+    from reenact.target import bundled_targets, read_info, targets_in
+
+    found = {name: read_info(path) for name, path in bundled_targets().items()}
+    for path in paths or [Path()]:
+        if not path.exists():
+            raise ReenactError(f"{path}: no such file or folder. Give a target file, or a folder of them.")
+        found |= {str(p): info for p, info in (targets_in(path) if path.is_dir() else {path: read_info(path)}).items()}
+    for key, info in found.items():
+        facts = [info.name] * (info.name != key) + [info.settings.preset, f"{info.settings.size} px"]
+        print(plain(f"{key} ({', '.join(facts + ['the default'] * (key == DEFAULT_TARGET))})"))
+        print(f"  Consent: {plain(info.consent)}")

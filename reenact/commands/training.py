@@ -1,0 +1,83 @@
+"""Making a target: `train` and `prepare`."""
+
+from pathlib import Path
+from typing import Annotated, cast
+
+from typer import Option
+
+from reenact.commands.options import DeviceOption, FaceOption, FootageArgument
+from reenact.settings import (
+    PRESETS,
+    FeaturesName,
+    PresetName,
+    Size,
+)
+from reenact.terminal import plain, resumable, showing_progress
+
+
+def _by_preset(field: str) -> str:
+    return "  [default: " + ", ".join(f"{getattr(p, field)} for {name}" for name, p in sorted(PRESETS.items())) + "]"
+
+
+def train(
+    footage: FootageArgument,
+    out: Annotated[Path, Option(help="The target file to write, such as me.safetensors.")],
+    consent: Annotated[str, Option(help="Who this is and what they agreed to. It travels with the target.")],
+    name: Annotated[str | None, Option(help="The target's name.  [default: the file's]")] = None,
+    preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
+    size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of adversarial training; 0 skips it, as a few photos do." + _by_preset("minutes"))
+    ] = None,
+    features: Annotated[FeaturesName | None, Option(help="For the identity loss." + _by_preset("features"))] = None,
+    face: FaceOption = None,
+    full_frame: Annotated[bool, Option("--full-frame", help="Keep one whole picture, for `run --full-frame`.")] = False,
+    frontalize: Annotated[
+        bool, Option("--frontalize", help="First turn one photo from the side to the front.")
+    ] = False,
+    seed: Annotated[int, Option(help="For the networks' first weights and the order of examples.")] = 0,
+    device: DeviceOption = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the target, or another run's progress.")] = False,
+) -> None:
+    """Learn a person from one photo, a few, or video. If it is stopped, the same command resumes."""
+    from reenact.training import job
+    from reenact.training.processes import is_first
+
+    with resumable(), showing_progress() as progress:
+        target = job.train(
+            footage,
+            out,
+            consent=consent,
+            name=name,
+            preset=preset,
+            size=cast(Size | None, size),
+            minutes=minutes,
+            features=features,
+            face=face,
+            full_frame=full_frame,
+            frontalize=frontalize,
+            seed=seed,
+            device=device,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    if not is_first():
+        return
+    info = target.info
+    print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {info.frames} frames and {info.steps} steps.")
+    print(*info.sentences(), sep="\n")
+    print(f"Preview: {plain(job.preview_path(out))}")
+
+
+def prepare(
+    footage: FootageArgument,
+    out: Annotated[Path, Option(help="The new folder to write.")],
+    size: Annotated[int, Option(metavar="256|512", help="The frames' side in pixels.")] = 256,
+    face: FaceOption = None,
+) -> None:
+    """Cut footage into frames and landmarks, for `train` on a server without dlib or PyAV."""
+    from reenact.training import job
+
+    with showing_progress() as progress:
+        job.prepare(footage, out, size=cast(Size, size), face=face, progress=progress)
+    print(f"Wrote {plain(out)}. Give this folder to `reenact train` as its footage.")

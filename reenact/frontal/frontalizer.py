@@ -1,0 +1,87 @@
+"""A trained frontalizer: its file, and using it."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from reenact.arrays import Array, Picture
+from reenact.errors import ReenactError
+from reenact.files import PathLike, check_output
+from reenact.frontal.finding import found_centres
+from reenact.frontal.layout import View, given
+from reenact.frontal.networks import NOISE, TwoPathway
+from reenact.frontal.people import FIVE_SUFFIX, five_beside, found_view
+from reenact.lfc.devices import choose_device
+from reenact.lfc.inference import loaded
+from reenact.lfc.networks import from_network, on_device
+from reenact.media.label import labelled
+from reenact.media.pictures import checked_picture, picture_format, read_picture, write_picture
+from reenact.media.results import check_replaceable
+from reenact.model_files import SUFFIX, FileKind
+from reenact.settings import FrontalSettings, Settings
+from reenact.threads import one_blas_thread
+
+
+class FrontalInfo(Settings):
+    settings: FrontalSettings
+    people: int = Field(ge=1, le=10**6)  # trained on
+    held_out: tuple[str, ...]  # the names of the folders that were not
+    photos: int
+    skipped: int
+    steps: int
+
+
+FILE = FileKind("frontalizer", "reenact train-frontalizer", "face-reenact-frontalizer", 1, FrontalInfo)
+
+
+class Frontalizer:
+    """Turns a face seen from the side to the front. `model` is a file; the default is the bundled one."""
+
+    def __init__(self, model: PathLike | None = None, *, label: bool = True, device: str | None = None) -> None:
+        self._path = Path(str(files("reenact.checkpoints") / f"frontal{SUFFIX}") if model is None else model)
+        if not self._path.is_file():
+            raise ReenactError(f"{model}: no such file. Give a file from `{FILE.command}`.")
+        self.info, tensors = FILE.load(self._path)
+        self._label, self._device, self._shape = label, choose_device(device), tensors.pop("shape", None)
+        try:
+            self._generator = loaded(
+                lambda: TwoPathway(self.info.settings, self.info.people, found_centres), tensors, self._device
+            )
+        except RuntimeError as error:
+            raise FILE.damaged(self._path) from error
+
+    def photo(self, photo: Picture | PathLike) -> Picture:
+        """The largest face in a picture or a photo file, from the front, as a (128, 128, 3) RGB array."""
+        if isinstance(photo, np.ndarray):
+            view, name = found_view(checked_picture(photo)), "The picture"
+        else:
+            picture, face, name = read_picture(photo), five_beside(Path(photo)), str(photo)
+            view = found_view(picture) if face is None else View.of(picture, face)
+        if view is None:
+            raise ReenactError(
+                f"{name}: no face was found. Use a photo that shows both eyes, or give a {FIVE_SUFFIX} file."
+            )
+        return labelled(self.frontal(view)) if self._label else self.frontal(view)
+
+    def frontal(self, view: View) -> Array:
+        if view.faces_right:
+            return np.ascontiguousarray(self._frontal(view.mirrored())[:, ::-1])
+        return self._frontal(view)
+
+    def _frontal(self, view: View) -> Array:
+        with one_blas_thread:
+            picture, patches = given(view, self._shape)
+        with torch.inference_mode():
+            profile, *cuts = (on_device([x], self._device) for x in (picture, *patches))
+            made = self._generator(profile, cuts, profile.new_zeros(1, NOISE))  # the likeliest noise, so results repeat
+            return np.ascontiguousarray(from_network(made.pictures[-1])[0].cpu().numpy())
+
+    def run(self, photo: PathLike, out: PathLike, *, overwrite: bool = False) -> None:
+        """Write a PNG or JPEG. An earlier result at `out` is replaced; any other file only with `overwrite`."""
+        picture_format(Path(out))
+        check_output(Path(out), Path(photo), self._path)
+        check_replaceable(Path(out), overwrite)
+        write_picture(out, self.photo(photo))

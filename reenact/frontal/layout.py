@@ -1,0 +1,116 @@
+"""Where things lie in TP-GAN's 128 pixel square, and the pictures and patches that its generator is given."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Picture, Points
+from reenact.face.landmarks import (
+    CHEEK,
+    EYES,
+    MIRROR,
+    OUTLINED,
+    fit_similarity,
+    transform,
+)
+from reenact.face.shapes import shapes
+from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample, sample
+
+SIDE = 128
+PATCHES = ((40, 40), (40, 40), (40, 32), (48, 32))  # Table 1, as width and height: two eyes, the nose, the mouth
+TEMPLATE = ((44, 41), (86, 41), (64, 65), (65, 89))
+MARGIN = 48  # a view keeps this much more on each side: what a turn has moved out of the square, the guide moves back
+_WIDE = SIDE + 2 * MARGIN
+_EYES_AND_MOUTH = np.array([(63.5, 40), (63.5, 88)])
+_FIVE = (EYES[:6], EYES[6:], [30], [48], [54])
+
+
+def five_of(face: Array) -> Array:
+    """The middle of each eye, the tip of the nose, and the corners of the mouth."""
+    return np.array([face[part].mean(0) for part in _FIVE])
+
+
+def from_five(five: Points) -> Points:
+    """The 68 landmarks of the average head, turned to match those five."""
+    head = np.c_[shapes().head(shapes().mean), np.ones(len(shapes().mean))]
+    return head[:OUTLINED] @ np.linalg.lstsq(five_of(head), five)[0]
+
+
+def centres_of(face: Points) -> Array:
+    """(4, 2): the whole pixels on which the patches are centred."""
+    five = five_of(face)
+    centres = np.array([five[0], five[1], five[2] - (0, 3), five[3:].mean(0)])
+    half = np.array(PATCHES) // 2
+    return np.clip(np.round(centres), half, SIDE - half).astype(int)
+
+
+@dataclass(frozen=True)
+class View:
+    """A face, aligned. The landmarks are in the pixels of the square, which is the middle of the picture."""
+
+    picture: Picture
+    face: Points
+
+    @classmethod
+    def of(cls, photo: Picture, face: Points) -> "View":
+        five = five_of(face)
+        matrix = fit_similarity(np.array([five[:2].mean(0), five[3:].mean(0)]), _EYES_AND_MOUTH + MARGIN)
+        return cls(resample(photo, matrix, _WIDE, cv2.INTER_CUBIC), transform(matrix, face[:OUTLINED]) - MARGIN)
+
+    @property
+    def square(self) -> Picture:
+        return self.picture[MARGIN:-MARGIN, MARGIN:-MARGIN]
+
+    @property
+    def faces_right(self) -> bool:
+        return bool(self.face[30, 0] > self.face[[0, 16], 0].mean())
+
+    def mirrored(self) -> "View":
+        return View(cv2.flip(self.picture, 1), self.face[MIRROR[:OUTLINED]] * (-1, 1) + (SIDE - 1, 0))
+
+    def bent(self, face: Points) -> Picture:
+        """The whole picture, warped so that its landmarks are these."""
+        start, end = (_with_ring(points) + MARGIN for points in (self.face, face))
+        return sample(
+            self.picture, pixel_grid(_WIDE) + mesh_field(end, start - end, delaunay(end), _WIDE), cv2.INTER_CUBIC
+        )
+
+
+def _with_ring(face: Points) -> Points:
+    """The landmarks, then two rings that keep their distance from the outline and the brows."""
+    rim = face[np.r_[CHEEK[::2], 17, 19, 24, 26]]
+    outward = np.exp(1j * np.r_[np.linspace(np.pi, 0, 9), np.radians([-135, -100, -80, -45])])
+    return np.vstack([face, *(rim + reach * np.c_[outward.real, outward.imag] for reach in (18, SIDE))])
+
+
+def shape_model(profiles: Array, fronts: Array) -> Array:
+    """The ridge regression from the landmarks of faces turned to the left to those of the same faces from the front."""
+    x, y = _shape_rows(profiles), ((fronts + fronts[:, MIRROR[:OUTLINED]] * (-1, 1) + (SIDE - 1, 0)) / 2)
+    penalty = 0.6 * len(x) * np.diag(np.r_[np.ones(x.shape[1] - 1), 0])
+    return np.linalg.solve(x.T @ x + penalty, x.T @ y.reshape(len(y), -1))
+
+
+def _shape_rows(faces: Array) -> Array:
+    return np.c_[faces.reshape(len(faces), -1), np.ones(len(faces))]
+
+
+def given(view: View, shape: Array | None) -> tuple[Array, list[Array]]:
+    """The generator's picture and patches for a face turned to the left.
+
+    With a `shape_model`, each is followed by the guide: a rough frontal face, made by warping the near half to where
+    the model puts it, and mirroring that. A small network is slow to learn to move pixels, and quick to mend them.
+    """
+    pictures = [(view.square, view.face)]
+    if shape is not None:
+        front = (_shape_rows(view.face[None]) @ shape).reshape(-1, 2)
+        warped = view.bent(front)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+        near = np.tile(np.clip((np.arange(SIDE, dtype=np.float32) - 63.5) / 10 + 0.5, 0, 1), (SIDE, 1))
+        pictures.append((cv2.blendLinear(warped, cv2.flip(warped, 1), near, 1 - near), front))
+    cuts = zip(*(patches_of(*pair) for pair in pictures), strict=True)
+    return np.dstack([picture for picture, _ in pictures]), [np.dstack(cut) for cut in cuts]
+
+
+def patches_of(square: Picture, face: Points) -> list[Array]:
+    corners = (centres_of(face) - np.array(PATCHES) // 2).tolist()
+    return [square[y : y + down, x : x + across] for (x, y), (across, down) in zip(corners, PATCHES, strict=True)]

@@ -1,0 +1,99 @@
+"""Photos for the frontalizer: a folder for each person, with frontal photos and others."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from reenact.arrays import Picture, Points
+from reenact.errors import ReenactError, UnusableFootage
+from reenact.face import detector
+from reenact.frontal.layout import View, from_five
+from reenact.media.folders import media_in
+from reenact.media.pictures import READ_SUFFIXES, read_picture
+from reenact.progress import Progress
+from reenact.threads import CORES, mapped
+
+FIVE_SUFFIX = ".5pt"
+_FRONT = "front"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A photo, mirrored if need be so that it faces left; and the frontal one that goes with it, mirrored alike."""
+
+    person: int
+    path: Path
+    profile: View
+    front: View
+
+
+def five_beside(path: Path) -> Points | None:
+    """The landmarks from the file beside a photo, if there is one: five lines of x and y."""
+    if not (file := path.with_suffix(FIVE_SUFFIX)).is_file():
+        return None
+    try:
+        five = np.array(file.read_text("utf-8-sig").replace(",", " ").split(), float).reshape(5, 2)
+        if not np.abs(five).max() < 1e6 or np.linalg.norm(five[:2].mean(0) - five[3:].mean(0)) < 4:
+            raise ValueError
+    except ValueError:
+        raise ReenactError(
+            f"{file}: this must hold five points, x and y: the eyes, the nose, the mouth's corners."
+        ) from None
+    return from_five(five)
+
+
+def found_view(picture: Picture, *, thorough: bool = True) -> View | None:
+    faces = detector.find_faces(detector.grey(picture), thorough=thorough)
+    return View.of(picture, detector.largest(faces)) if faces else None
+
+
+def _view(path: Path) -> View | None:
+    face, picture = five_beside(path), read_picture(path)
+    return found_view(picture, thorough=False) if face is None else View.of(picture, face)
+
+
+def is_frontal(path: Path) -> bool:
+    return _FRONT in path.stem.casefold()
+
+
+def photos_by_person(folder: Path) -> dict[str, list[Path]]:
+    if not folder.is_dir():
+        raise ReenactError(f"{folder}: no such folder. Give one that holds a folder of photos for each person.")
+    folders = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+    people = {path.name: [p for p in media_in(path) if p.suffix.lower() in READ_SUFFIXES] for path in folders}
+    if not (people := {name: photos for name, photos in people.items() if photos}):
+        raise ReenactError(f"{folder}: this holds no folders of photos. Make one for each person.")
+    if lacking := next((name for name, photos in people.items() if not any(map(is_frontal, photos))), None):
+        raise ReenactError(f"{folder / lacking}: no photo has '{_FRONT}' in its name. Rename the frontal ones.")
+    return people
+
+
+def _shared_start(a: Path, b: Path) -> int:
+    return sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(a.name, b.name, strict=False)))
+
+
+def read_pairs(people: list[list[Path]], progress: Progress) -> tuple[list[Pair], int]:
+    """Every photo with the frontal one whose name starts most like its own; and how many photos were skipped."""
+    paths, views = [path for photos in people for path in photos], {}
+    for done, (path, view) in enumerate(zip(paths, mapped(_view, paths, CORES), strict=True), 1):
+        views |= {path: view} if view else {}
+        progress("Finding the faces", done, len(paths))
+    pairs = []
+    for person, photos in enumerate(people):
+        fronts = [path for path in photos if is_frontal(path) and path in views]
+        for path in filter(views.__contains__, photos if fronts else []):
+            front = max(fronts, key=partial(_shared_start, path))
+            both = [view.mirrored() if views[path].faces_right else view for view in (views[path], views[front])]
+            pairs.append(Pair(person, path, *both))
+    log.info("Skipped %d of %d photos, in which no face was found.", len(paths) - len(pairs), len(paths))
+    if all(is_frontal(pair.path) for pair in pairs):
+        raise UnusableFootage(
+            f"{paths[0].parent}: no face was found from both front and side. Add {FIVE_SUFFIX} files."
+        )
+    return pairs, len(paths) - len(pairs)

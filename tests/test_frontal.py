@@ -1,0 +1,233 @@
+"""TP-GAN and LFMTP-GAN, against the appendix's tables and values worked out without the product."""
+
+import logging
+import math
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from faces import scene
+from PIL import Image
+from typer.testing import CliRunner
+
+from reenact import Frontalizer, ReenactError, Target, train, train_frontalizer
+from reenact.aflc.relative import Relative
+from reenact.cli import app
+from reenact.face.landmarks import centre, width
+from reenact.face.pose import Pose
+from reenact.face.shapes import shapes
+from reenact.face.tracker import Tracker
+from reenact.frontal import layout
+from reenact.frontal.finding import found_centres
+from reenact.frontal.networks import Frontal, TwoPathway, discriminator, fused
+from reenact.frontal.people import five_beside, found_view, photos_by_person, read_pairs
+from reenact.frontal.trainer import picture_losses
+from reenact.lfc.networks import on_device
+from reenact.media.pictures import read_picture
+from reenact.progress import silent
+from reenact.settings import FrontalSettings
+
+# Height, width and channels.
+GLOBAL = {"conv0": (128, 128, 64), "conv1": (64, 64, 64), "conv2": (32, 32, 128), "conv3": (16, 16, 256)}
+GLOBAL |= {"conv4": (8, 8, 512), "fc1": (512,), "feat8": (8, 8, 64), "feat32": (32, 32, 32), "feat64": (64, 64, 16)}
+GLOBAL |= {"feat128": (128, 128, 8), "deconv0": (16, 16, 512), "deconv1": (32, 32, 256), "deconv2": (64, 64, 128)}
+GLOBAL |= {"deconv3": (128, 128, 64)}
+LAST = {"conv5": (128, 128, 64), "conv6": (128, 128, 32), "conv7": (128, 128, 3)}
+# The divisor of the patch's sides, and the channels.
+LOCAL = {"conv0": (1, 64), "conv1": (2, 128), "conv2": (4, 256), "conv3": (8, 512), "deconv0": (4, 256)}
+LOCAL |= {
+    "conv4": (4, 256),
+    "deconv1": (2, 128),
+    "conv5": (2, 128),
+    "deconv2": (1, 64),
+    "conv6": (1, 64),
+    "feat": (1, 3),
+}
+PATCHES = ((40, 40), (40, 40), (32, 40), (32, 48))
+
+
+def generator(**options):
+    settings = {"system": "template", "width": 0.1, "guide": True, "minutes": 1, "seed": 0} | options
+    return TwoPathway(FrontalSettings(**settings), 5, found_centres).eval()
+
+
+@pytest.mark.parametrize("guide", [False, True])
+def test_every_layer_has_the_size_in_the_tables(guide):
+    network, sizes, channels = generator(width=1, guide=guide), {}, 6 if guide else 3
+    for name, layer in network.named_modules():
+        layer.register_forward_hook(lambda _, __, out, name=name: sizes.update({name: getattr(out, "shape", None)}))
+    with torch.no_grad():
+        made = network(
+            torch.rand(1, channels, 128, 128), [torch.rand(1, channels, *p) for p in PATCHES], torch.rand(1, 100)
+        )
+    wanted = {f"whole.{name}": size for name, size in GLOBAL.items()} | LAST
+    for i, (h, w) in enumerate(PATCHES):
+        wanted |= {f"local.{i}.{name}": (h // k, w // k, c) for name, (k, c) in LOCAL.items()}
+    assert {name: (*sizes[name][2:], sizes[name][1]) for name in wanted} == wanted
+    assert network.classifier[1].in_features == 256 and [x.shape[-1] for x in made.pictures] == [32, 64, 128]
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(44e6, rel=0.05)
+    assert discriminator(1)(made.pictures[-1]).shape == (1, 1, 4, 4)
+
+
+def test_fc2_is_the_maxout_of_fc1_and_the_noise_reaches_the_picture():
+    network, seen = generator(guide=False).whole, []
+    network.fc1.register_forward_hook(lambda _, __, out: seen.append(out))
+    profile = torch.rand(1, 3, 128, 128)
+    (features, fc2, _), (other, *_) = (network(profile, torch.randn(1, 100)) for _ in range(2))
+    assert torch.equal(fc2, seen[0].view(2, -1).amax(0, keepdim=True)) and not torch.equal(features, other)
+
+
+def test_patches_are_fused_by_their_maximum():
+    patches = [torch.full((1, 1, *size), value) for size, value in zip(PATCHES, (1.0, 2.0, 3.0, 0.5), strict=True)]
+    wanted = np.zeros((128, 128))
+    wanted[73:105, 41:89], wanted[21:61, 24:64], wanted[21:61, 66:106], wanted[49:81, 44:84] = 0.5, 1, 2, 3
+    np.testing.assert_array_equal(fused(patches, torch.tensor([layout.TEMPLATE]))[0, 0], wanted)
+
+
+def test_lfm_pastes_where_the_global_pathway_drew_and_the_template_does_not():
+    view = found_view(Target.load("blend").portrait())
+    for shift in ((-5, 4), (6, -3)):
+        square = np.roll(view.picture, shift[::-1], (0, 1))[48:-48, 48:-48]  # an untrained pathway draws its guide
+        inputs = (
+            on_device([np.dstack([square, square])], "cpu"),
+            [torch.ones(1, 6, *p) for p in PATCHES],
+            torch.zeros(1, 100),
+        )
+        pasted = {}
+        for system in ("lfm", "template"):
+            network = generator(system=system)
+            network.conv5.register_forward_pre_hook(lambda _, x, s=system, p=pasted: p.update({s: x[0][0, -7].numpy()}))
+            with torch.no_grad():
+                centres = network(*inputs).centres[0]
+            wanted = layout.centres_of(view.face + shift) if system == "lfm" else layout.TEMPLATE
+            np.testing.assert_allclose(centres, wanted, atol=2 if system == "lfm" else 0)
+            assert np.argwhere(pasted[system]).max(0)[0] == centres[3, 1] + 15  # the mouth's last row
+        assert not np.array_equal(*pasted.values())
+
+
+def test_the_losses():
+    real, stripe = torch.zeros(1, 3, 128, 128), torch.zeros(1, 3, 128, 128)
+    stripe[..., :32] = 1
+    pictures = [torch.full((1, 3, 32, 32), 0.1), torch.full((1, 3, 64, 64), -0.2), stripe]
+    made = Frontal(pictures, [torch.full((1, 3, *p), i / 10) for i, p in enumerate(PATCHES)], None, torch.zeros(1, 4))
+    found = picture_losses(made, real, [torch.zeros(1, 3, *p) for p in PATCHES], torch.tensor([[0.7, 0.3, 0, 0]]))
+    wanted = {"pixel": 0.55, "patch": 0.15, "symmetry": 0.5, "variation": 1 / 127, "class": math.log(4)}
+    assert {name: value.item() for name, value in found.items()} == pytest.approx(wanted)
+
+
+def turned(person, yaw):
+    rest = person.neutral
+    face = Pose(yaw, 0, 0, width(rest), centre(rest)).project(shapes().head(rest), 0 * rest)
+    return person.renderer().render(Relative(rest).convert(face, rest, None))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_alignment_and_five_landmarks(seed):
+    random, head = np.random.default_rng(seed), shapes().head(shapes().mean)
+    face = Pose(*random.uniform(-0.7, 0.7, 3), random.uniform(60, 300), random.uniform(200, 400, 2)).project(
+        head, 0 * head[:, :2]
+    )
+    np.testing.assert_allclose(layout.from_five(layout.five_of(face)), face[:68], atol=1e-2)
+    five = layout.five_of(layout.View.of(scene((600, 600)), face).face)
+    np.testing.assert_allclose([five[:2].mean(0), five[3:].mean(0)], [(63.5, 40), (63.5, 88)], atol=1e-3)
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("people")
+    for name in ("blend", "blend-2", "blend-3"):
+        (folder / name).mkdir()
+        for view, yaw in (("front", 0), ("left", -0.5), ("right", 0.5)):
+            Image.fromarray(turned(Target.load(name), yaw)).save(folder / name / f"calm_{view}.png")
+        for view in ("lost", "marked"):
+            Image.fromarray(scene((200, 200))).save(folder / name / f"calm_{view}.png")
+        (folder / name / "calm_marked.5pt").write_text(
+            "\ufeff80,80\r\n110 80\r\n85 100\r\n82 120\r\n105\t120\r\n", "utf-8"
+        )
+    return folder
+
+
+def test_unfound_poses_are_counted_or_take_five_landmarks_and_all_face_left(people):
+    pairs, skipped = read_pairs(list(photos_by_person(people).values()), silent)
+    assert skipped == 3 and [pair.path.stem[5:] for pair in pairs[:4]] == ["front", "left", "marked", "right"]
+    assert not any(pair.profile.faces_right for pair in pairs)
+    np.testing.assert_array_equal(pairs[1].front.square, pairs[3].front.square[:, ::-1])
+
+
+@pytest.mark.parametrize("text", ["1 2 3", "a " * 10, "nan " * 10, "5 " * 10])
+def test_a_bad_landmark_file_is_named(tmp_path, text):
+    (tmp_path / "a.5pt").write_text(text)
+    with pytest.raises(ReenactError, match=r"a\.5pt: .*five points"):
+        five_beside(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize(("system", "guide"), [("lfm", True), ("template", False)])
+def test_training_resumes_and_its_model_runs(people, tmp_path, caplog, system, guide):
+    def stop(stage, done, total):
+        if stage == "Training the generator" and done == total:
+            raise KeyboardInterrupt
+
+    out, options = tmp_path / "f.safetensors", {"system": system, "guide": guide, "width": 0.06, "hold_out": 1}
+    with pytest.raises(KeyboardInterrupt):
+        train_frontalizer(people, out, minutes=0.02, progress=stop, **options)
+    steps = torch.load(tmp_path / "f.safetensors.training/adversarial.pt")["steps"]
+    with caplog.at_level(logging.INFO):
+        info = train_frontalizer(people, out, minutes=0.03, **options)
+    assert info.steps > steps and (info.people, info.held_out, info.photos, info.skipped) == (2, ("blend-2",), 8, 2)
+    assert "Resuming" in caplog.text and "Skipped 2 of 10" in caplog.text
+    assert Frontalizer(out).info == info and Frontalizer(out).photo(people / "blend/calm_left.png").shape == (
+        128,
+        128,
+        3,
+    )
+    with pytest.raises(ReenactError, match="exists already"):
+        train_frontalizer(people, out, **options)
+
+
+@pytest.mark.parametrize("view", ["left", "right"])
+def test_the_bundled_model_turns_a_face_to_the_front(people, view):
+    model, front = Frontalizer(label=False), found_view(read_picture(people / "blend/calm_front.png")).square
+    side = read_picture(people / f"blend/calm_{view}.png")
+    assert cv2.PSNR(model.photo(side), front) > cv2.PSNR(found_view(side).square, front) + 2
+    assert len(model.info.held_out) >= 15 and model.info.settings.minutes >= 60
+
+
+def test_the_command_marks_its_result_and_spares_other_files(people, tmp_path):
+    def run(*options):
+        arguments = ["frontalize", str(people / "blend/calm_left.png"), "--out", str(tmp_path / "out.png"), *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False), read_picture(tmp_path / "out.png")
+
+    (_, tagged), (_, bare) = run(), run("--no-label")
+    assert b"trainedAlgorithmicMedia" in (tmp_path / "out.png").read_bytes()
+    assert np.array_equal(tagged[:100], bare[:100]) and not np.array_equal(tagged, bare)
+    (tmp_path / "out.png").write_text("precious")
+    with pytest.raises(ReenactError, match="not an earlier result"):
+        run()
+
+
+def test_a_side_photo_becomes_a_frontal_target(people, clip, tmp_path):
+    def aside(person):
+        face = Tracker().photo(person.portrait())
+        return abs(face[30, 0] - face[[0, 16], 0].mean()) / width(face)
+
+    plain, frontal = (
+        train(people / "blend/calm_left.png", tmp_path / f"{on}", consent="a test", frontalize=on)
+        for on in (False, True)
+    )
+    assert aside(frontal) < 0.04 and aside(plain) > 0.15
+    with pytest.raises(ReenactError, match="single photo"):
+        train(clip, tmp_path / "t", consent="a test", frontalize=True)
+
+
+def test_mistakes_are_named(people, target, tmp_path):
+    target.save(tmp_path / "t")
+    for call, cause in (
+        (lambda: Frontalizer(tmp_path / "t"), "not a frontalizer file"),
+        (lambda: Frontalizer().photo(scene((99, 99))), "no face was found"),
+        (lambda: train_frontalizer(people / "blend", tmp_path / "f"), "no folders of photos"),
+        (lambda: train_frontalizer(people, tmp_path / "f", hold_out=3), "there are 3 people"),
+        (lambda: train_frontalizer(people, tmp_path / "f", width=2), "width"),
+    ):
+        with pytest.raises(ReenactError, match=cause):
+            call()

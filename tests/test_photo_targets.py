@@ -1,0 +1,108 @@
+"""Targets from one photo or a few, and putting a result back into the photo."""
+
+import cv2
+import numpy as np
+import pytest
+from clips import read_clip
+from faces import gap, moved, open_mouth, smiling
+from PIL import Image
+
+from reenact import ReenactError, Reenactor, Target, prepare, train
+from reenact.face.tracker import Tracker
+from reenact.media.pictures import read_picture
+
+CONSENT = "Drawn by a bundled target, for a test"
+
+
+@pytest.fixture(scope="module")
+def nobody():
+    return Target.load("blend")
+
+
+def saved(path, picture):
+    Image.fromarray(picture).save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def wide_photo(nobody, tmp_path_factory):
+    """The person in front of a busy wall, in a picture of an odd size."""
+    wall = cv2.resize(np.random.default_rng(0).integers(40, 220, (40, 60, 3), np.uint8), (1001, 701))
+    cover = cv2.erode(nobody.tensors["prior.texture"][..., 3], np.ones((31, 31)))[..., None] / 255
+    wall[189:, 300:812] = wall[189:, 300:812] + cover * (1.0 * nobody.portrait() - wall[189:, 300:812])
+    return saved(tmp_path_factory.mktemp("wide") / "wide.png", wall)
+
+
+@pytest.fixture(scope="module")
+def framed(wide_photo):
+    return train(wide_photo, wide_photo.with_name("framed"), consent=CONSENT, full_frame=True)
+
+
+def test_one_photo_needs_no_generator_and_keeps_no_picture_unasked(wide_photo, tmp_path):
+    learned = train(wide_photo, tmp_path / "t", consent=CONSENT, size=512)
+    assert (learned.info.frames, learned.info.steps, learned.info.settings.minutes) == (1, 0, 0)
+    assert {name.split(".")[0] for name in learned.tensors} == {"neutral", "turns", "prior"}
+    with pytest.raises(ReenactError, match="Train it with --full-frame"):
+        Reenactor(learned, full_frame=True)
+
+
+def test_a_closed_mouth_opens_on_teeth(framed):
+    face = smiling(framed.neutral)
+    picture = framed.renderer().render(face)
+    x, y = np.round(face[[62, 62, 66]].mean(0)).astype(int)
+    red, green, _ = picture[y - 1 : y + 2, x - 4 : x + 5].mean((0, 1))
+    assert green > 120 and green > 0.8 * red and gap(Tracker().track(picture, 0)) == pytest.approx(gap(face), abs=0.02)
+
+
+def test_a_smiling_photo_closes_its_lips_and_keeps_its_own_teeth(nobody, tmp_path):
+    tensors = nobody.tensors | {"prior.teeth.row": nobody.tensors["prior.teeth.row"] * np.float16([0.8, 1, 1.2, 1])}
+    photo = saved(tmp_path / "a.png", Target(nobody.info, tensors).renderer().render(smiling(nobody.neutral, 1.2)))
+    learned = train(photo, tmp_path / "t", consent=CONSENT, size=512)
+    assert gap(Tracker().track(learned.portrait(), 0)) < 0.025
+    red, _, blue = learned.tensors["prior.teeth.row"][18:30, 70:90, :3].astype(float).mean((0, 1))
+    assert blue > 1.1 * red
+
+
+def test_a_second_photo_makes_the_smile_the_persons_own(nobody, tmp_path):
+    smile = smiling(nobody.neutral)
+    dimpled, place = nobody.renderer().render(smile), tuple(np.round(smile[48] - (18, 8)).astype(int).tolist())
+    cv2.circle(dimpled, place, 5, (60, 30, 20), -1)
+    photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", dimpled)]
+    one, two = (train(photos[:n], tmp_path / f"t{n}", consent=CONSENT, size=512) for n in (1, 2))
+
+    def darkest(person, face):
+        x, y = np.round(face[48] - (18, 8)).astype(int)
+        return int(person.renderer().render(face)[y - 8 : y + 8, x - 8 : x + 8, 0].min())
+
+    assert darkest(two, smiling(two.neutral)) < darkest(one, smiling(one.neutral)) - 40
+    for face in (two.neutral, open_mouth(two.neutral, 0.1)):
+        assert darkest(two, face) > darkest(one, face) - 15
+
+
+def test_at_rest_the_full_frame_is_the_photo(framed, wide_photo):
+    result, photo = framed.full_frame().pasted(framed.portrait()), read_picture(wide_photo)
+    assert cv2.PSNR(result, photo) > 36
+
+
+def test_the_full_frame_changes_only_round_the_head_and_has_no_seam(framed, wide_photo):
+    photo = read_picture(wide_photo)
+    result = framed.full_frame().pasted(framed.renderer().render(moved(framed.neutral, (8, 0), 0.1)))
+    changed = cv2.absdiff(result, photo).max(2)
+    rows, columns = np.nonzero(changed)
+    assert changed.max() > 80 and columns.min() > 280 and columns.max() < 830 and rows.min() > 150
+    assert max(changed[:, columns.min()].max(), changed[:, columns.max()].max(), changed[rows.min()].max()) <= 6
+
+
+def test_a_video_in_the_full_frame(framed, clip, tmp_path):
+    Reenactor(framed, full_frame=True).run(clip, tmp_path / "out.mp4")
+    pictures = read_clip(tmp_path / "out.mp4")[0]
+    assert len(pictures) == 50 and pictures[0].shape == (700, 1000, 3)
+    assert gap(Tracker().track(pictures[5], 0)) > gap(Tracker().track(pictures[15], 0)) + 0.05
+
+
+def test_video_footage_keeps_one_of_its_frames_and_prepared_footage_cannot(clip, tmp_path):
+    kept = train(clip, tmp_path / "t", consent=CONSENT, minutes=0, full_frame=True).tensors["frame.picture"]
+    assert max(cv2.PSNR(kept, picture) for picture in read_clip(clip)[0]) > 38
+    prepare(clip, tmp_path / "prepared")
+    with pytest.raises(ReenactError, match="no whole picture"):
+        train(tmp_path / "prepared", tmp_path / "u", consent=CONSENT, full_frame=True)
