@@ -43,10 +43,11 @@ class Catalog:
         if path := self.file(request, name):
             path.touch()
 
-    def reenactor(self, request: Any, target: str | None, **settings: Any) -> Reenactor:
+    def reenactor(self, request: Any, target: str | None, *, small: bool = False, **settings: Any) -> Reenactor:
         """Every result on the page comes from here, with the visible label on."""
         self.keep(request, target)
-        return Reenactor(self.get(request, target), label=True, device=self.device, **settings)
+        chosen = self.get(request, target)
+        return Reenactor(chosen.smaller if small else chosen, label=True, device=self.device, **settings)
 
     def check_room(self, request: Any) -> None:
         if len(self._own(request)) >= _MOST_OWN:

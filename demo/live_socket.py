@@ -31,6 +31,7 @@ MAX_MESSAGE = 2**20  # bytes
 _MAX_PIXELS = 1920 * 1080
 _IDLE_SECONDS = 30
 _TIME = struct.Struct("<d")
+_SMALL = CORES < 4  # fewer cannot keep up with a camera at 512 px, beside a browser
 _REFUSED, _BUSY = 1008, 1013
 
 
@@ -80,7 +81,7 @@ class _Stream:
 
     def _current(self) -> Reenactor:
         if (wanted := self._wanted) != self._applied or self._reenactor is None:
-            new = self._catalog.reenactor(self._socket, **wanted.model_dump(exclude={"action"}))
+            new = self._catalog.reenactor(self._socket, small=_SMALL, **wanted.model_dump(exclude={"action"}))
             if self._reenactor:
                 new.take_over(self._reenactor)
             self._reenactor, self._applied = new, wanted
@@ -96,7 +97,7 @@ class _Stream:
 
 class LiveSocket:
     def __init__(self, catalog: Catalog, streams: int) -> None:
-        self._catalog, self._free, self._pool = catalog, streams, worker_pool(CORES)
+        self._catalog, self._free, self._pool = catalog, streams, worker_pool(max(1, CORES // 2))
 
     async def serve(self, socket: WebSocket) -> None:
         await socket.accept()

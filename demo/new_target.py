@@ -33,7 +33,7 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
     with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
             name = gr.Textbox("me", label="Name", max_length=200)
-            consent = gr.Textbox(label="Consent statement", info="Who this is, and what they agreed to.", lines=2)
+            statement = gr.Textbox(label="Consent statement", info="Who this is, and what they agreed to.", lines=2)
             label = "A photo, a few, or video of one person"
             footage = gr.File(label=label, file_count="multiple", height=150, elem_id="footage")
             widgets.recorder("footage", _added, footage, footage)
@@ -108,7 +108,7 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
             async with aclosing(job.updates()) as bars:
                 async for bar in bars:
                     yield {status: bar} | newest()
-        yield job.result | newest()
+        yield job.result | newest() | {statement: ""}  # or the next photo dropped would be learned under this one
 
     def take(file: str, request: gr.Request) -> dict[Any, Any]:
         with explained(catalog.storage):
@@ -125,10 +125,10 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
         return {at_once: not asked} | asked
 
     at_once = gr.Checkbox(visible="hidden")
-    footage.upload(dropped, [footage, consent], [at_once, status], **PRIVATE).success(None, at_once, js=_LEARN)
+    footage.upload(dropped, [footage, statement], [at_once, status], **PRIVATE).success(None, at_once, js=_LEARN)
     live.click(None, js=_GO_LIVE)
-    outputs = [picker, status, sheet, download, made, moving, live]
-    widgets.job_buttons(go, cancel, status, [sheet], learn, inputs=[footage, name, consent, minutes], outputs=outputs)
+    outputs = [picker, status, sheet, download, made, moving, live, statement]
+    widgets.job_buttons(go, cancel, status, [sheet], learn, inputs=[footage, name, statement, minutes], outputs=outputs)
     picker.change(downloadable, picker, download, trigger_mode="always_last", **PRIVATE)
     made.upload(take, made, outputs, **PRIVATE).failure(None, None, made, js="() => null")
 

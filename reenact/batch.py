@@ -6,8 +6,9 @@ from pathlib import Path
 
 from reenact.errors import ReenactError
 from reenact.files import PathLike
-from reenact.media.folders import by_stem, media_files
+from reenact.media.folders import media_in
 from reenact.media.pictures import is_picture
+from reenact.media.results import recorded_job
 from reenact.pipeline import Reenactor, Summary
 from reenact.progress import Progress, silent
 
@@ -31,14 +32,18 @@ def run_all(
 ) -> Iterator[Outcome]:
     """Write `out`/<name>.mp4 or .png for each source, or each in a folder, and yield how it went.
 
-    A result is skipped if it was made from that same file, with this target and these settings.
+    A result is skipped if it was made from that same file, with this target and these settings. One made from
+    another file is replaced only with `overwrite`.
     """
-    paths, folder = by_stem(media_files([Path(source) for source in sources])), Path(out)
+    given, folder = [Path(source) for source in sources], Path(out)
+    # An empty folder stays in the list, to fail in its turn.
+    paths = list(dict.fromkeys(file for path in given for file in (path.is_dir() and media_in(path)) or [path]))
     if folder.is_file() or (not folder.exists() and folder.suffix.lower() in (".mp4", ".png", ".jpg", ".jpeg")):
         raise ReenactError(f"{folder}: several sources give a folder of results. Name a folder.")
     if folder.resolve() in {path.resolve().parent for path in paths}:
         raise ReenactError(f"{folder}: the sources are in this folder, and would be mixed with results. Name another.")
     folder.mkdir(parents=True, exist_ok=True)
+    taken: dict[str, Path] = {}
     for number, source in enumerate(paths):
 
         def overall(_: str, done: float, total: float | None, number: int = number) -> None:
@@ -46,8 +51,13 @@ def run_all(
 
         try:
             result = folder / (source.stem + (".png" if is_picture(source) else ".mp4"))
-            if reenactor.has_made(source, result):
+            if (other := taken.setdefault(result.name.casefold(), source)) != source:
+                raise ReenactError(f"{source}: its result would have the same name as that of {other}. Rename one.")
+            recorded, job = recorded_job(result), reenactor.job(source)
+            if recorded == job:
                 yield Outcome(source)
+            elif recorded is not None and recorded.partition("-")[0] != job.partition("-")[0] and not overwrite:
+                raise ReenactError(f"{result}: this was not made from {source}. Use another folder, or --overwrite.")
             else:
                 yield Outcome(source, reenactor.run(source, result, overwrite=overwrite, progress=overall))
         except ReenactError as error:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from reenact.errors import ReenactError
 from reenact.files import PathLike, new_folder
-from reenact.media.folders import by_stem, media_files
+from reenact.media.folders import media_files
 from reenact.media.label import labelled
 from reenact.media.pictures import is_picture, write_picture
 from reenact.media.reader import Video
@@ -29,8 +30,11 @@ def compare(
 
     `reference` is a photo or a video of the real target; without one, the model's own portrait stands in.
     """
-    clips = by_stem(media_files([Path(source) for source in sources]))
-    for path in [*clips, *([Path(reference)] if reference else [])]:
+    clips: dict[str, Path] = {}
+    for path in media_files([Path(source) for source in sources]):
+        if (other := clips.setdefault(path.stem.casefold(), path)) != path:
+            raise ReenactError(f"{path}: its clip would have the same name as that of {other}. Rename one.")
+    for path in [*clips.values(), *([Path(reference)] if reference else [])]:
         _ = is_picture(path) or Video(path)  # so that a bad file stops the job before it starts
     target = target if isinstance(target, Target) else Target.load(target)
     reenactors = {name: Reenactor(target, converter=name, device=device) for name in get_args(ConverterName)}
@@ -41,7 +45,7 @@ def compare(
             shutil.copy(reference, folder / "target" / f"the real person{Path(reference).suffix}")
         else:
             write_picture(folder / "target" / "portrait.png", labelled(target.portrait(device)))
-        for number, path in enumerate(clips):
+        for number, path in enumerate(clips.values()):
             shutil.copy(path, folder / "source")
             for step, (name, reenactor) in enumerate(reenactors.items()):
                 progress("Rendering", number + step / len(reenactors), len(clips))

@@ -7,3 +7,7 @@ class ReenactError(Exception):
 
 class UnusableFootage(ReenactError):
     """Footage that nothing can be learned from, so that there is no progress worth keeping."""
+
+
+class OtherRelease(ReenactError):
+    """A file of ours, in a format that this release does not read."""

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from reenact.arrays import Array
-from reenact.errors import ReenactError
+from reenact.errors import OtherRelease, ReenactError
 from reenact.files import PathLike, replacing
 
 SUFFIX = ".safetensors"
@@ -65,9 +65,9 @@ class FileKind(Generic[Info]):
             with safe_open(path, "numpy") as file:
                 header = json.loads((file.metadata() or {})[self.key])
                 if header["format"] > self.version:
-                    raise ReenactError(f"{path}: this {self.noun} was made by a newer release. Upgrade face-reenact.")
+                    raise OtherRelease(f"{path}: this {self.noun} was made by a newer release. Upgrade face-reenact.")
                 if header["format"] < self.version:
-                    raise ReenactError(f"{path}: this {self.noun} was made by an older release. Train it again.")
+                    raise OtherRelease(f"{path}: this {self.noun} was made by an older release. Train it again.")
                 yield file, self.info.model_validate(header["info"]), header["sha256"]
         except (SafetensorError, KeyError, ValueError, TypeError) as error:
             raise self.damaged(path) from error

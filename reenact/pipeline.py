@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
@@ -33,7 +33,7 @@ from reenact.media.pictures import (
     write_picture,
 )
 from reenact.media.reader import Frame, Video
-from reenact.media.results import check_replaceable, recorded_job
+from reenact.media.results import check_replaceable
 from reenact.media.writer import check_video_output, write_video
 from reenact.progress import Progress, silent
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
@@ -65,6 +65,7 @@ class Summary:
 class _Count:
     frames: int = 0
     seen: int = 0  # with a face
+    seconds: float = 0.0  # of the video, drawn
 
 
 @dataclass(frozen=True)
@@ -171,12 +172,12 @@ class Reenactor:
         check_replaceable(out, overwrite)
         converter = self._new_converter()
         if video is None:
-            write_picture(out, self._photo(source, converter), self._job(source))
+            write_picture(out, self._photo(source, converter), self.job(source))
             frames = seen = 1
         else:
             count = _Count()
             with closing(self._rendered(video, converter, count, progress)) as rendered:
-                write_video(out, rendered, video, self._job(source))
+                write_video(out, rendered, video, self.job(source))
             frames, seen = count.frames, count.seen
         undetected = converter.undetected if isinstance(converter, PaperConverter) else 0
         return Summary(out, frames, frames - seen, undetected, monotonic() - began)
@@ -185,13 +186,10 @@ class Reenactor:
         """The frames that `run` would write for a video, each with its `picture` and `time`. Close it to stop early."""
         return self._rendered(Video(source), self._new_converter(), _Count(), silent)
 
-    def has_made(self, source: PathLike, out: PathLike) -> bool:
-        """Whether `out` is the MP4 or PNG that `run` would write: from this very file, target and settings."""
-        return recorded_job(Path(out)) == self._job(Path(source))
-
-    def _job(self, source: Path) -> str:
-        facts = source.name, source.stat().st_size, source.stat().st_mtime_ns, self.target.checksum, self.settings
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+    def job(self, source: Path) -> str:
+        """What a result records: a digest of where its source was, a dash, and one of all else that it depends on."""
+        facts = source.stat().st_size, source.stat().st_mtime_ns, self.target.checksum, self.settings
+        return "-".join(hashlib.sha256(ascii(x).encode()).hexdigest()[:16] for x in (source.resolve(), facts))
 
     def _paper_converter(self) -> PaperConverter:
         portrait = self.target.portrait(self._device)
@@ -227,41 +225,53 @@ class Reenactor:
             return ReenactError(f"{source}: there is no face {self.settings.face}; {count} found. Lower --face.")
         return ReenactError(f"{source}: no face was found. Use a source that shows a face from the front, well lit.")
 
-    def _moves(self, video: Video, converter: Converter, count: _Count) -> Generator[_Move, None, None]:
-        neutral, bridge, most_faces = ClipNeutral(), GapBridge(self.target.neutral), 0
-        needs_pictures = self.settings.side_by_side or isinstance(converter, PaperConverter)
-        with closing(tracked(video, self.settings.face)) as sightings, closing(video.frames()) as frames:
-            for sighting in _ahead(sightings, neutral):
-                time, points, picture = float(sighting.time), None, next(frames).picture if needs_pictures else None
+    def _moves(self, video: Video, converter: Converter, report: Callable[[], None]) -> Generator[_Move, None, None]:
+        neutral, bridge = ClipNeutral(), GapBridge(self.target.neutral)
+        with closing(tracked(video, self.settings.face, report)) as sightings, closing(video.frames()) as frames:
+            for sighting in self._ahead(video, sightings, neutral):
+                time, points = float(sighting.time), None
+                picture = next(frames).picture if self._needs_pictures else None
                 if sighting.points is not None:
                     points = self._converted(converter, sighting.points, neutral.at(time), picture)
-                count.frames, count.seen = count.frames + 1, count.seen + (points is not None)
-                most_faces = sighting.most_faces
                 yield _Move(bridge.step(points, time), picture, sighting)
-        if not count.seen:
-            raise self._no_face(video.path, most_faces)
+
+    def _ahead(self, video: Video, sightings: Iterator[Sighting], neutral: ClipNeutral) -> Iterator[Sighting]:
+        """The sightings, each once `neutral` has seen many later ones, and none until there has been a face."""
+        waiting: deque[Sighting] = deque()
+        for count, sighting in enumerate(sightings, 1):
+            waiting.append(sighting)
+            if sighting.points is not None:
+                neutral.see(sighting.points)
+            while neutral.seen and count >= FIRST_FRAMES and len(waiting) > FIRST_FRAMES // 2:
+                yield waiting.popleft()
+        if not neutral.seen:
+            raise self._no_face(video.path, waiting[-1].most_faces)
+        yield from waiting
+
+    @property
+    def _needs_pictures(self) -> bool:
+        return self.settings.side_by_side or self.settings.converter == "paper"
 
     def _rendered(
         self, video: Video, converter: Converter, count: _Count, progress: Progress
     ) -> Generator[Frame, None, None]:
-        def draw(moves: list[_Move]) -> list[Frame]:
-            drawn = self._renderer.render_all(np.array([move.points for move in moves]))
-            return [
-                Frame(self._finished(result, move.points, move.picture), move.sighting.time, move.sighting.duration)
-                for result, move in zip(drawn, moves, strict=True)
-            ]
+        def report() -> None:
+            progress(_STAGE, min(count.seconds, video.seconds or np.inf), video.seconds)
 
-        # Whole pictures of the source or the result may be large, and few of them may wait.
-        large = self._full_frame or self.settings.side_by_side or isinstance(converter, PaperConverter)
-        size = 1 if large else self._renderer.batch
-        progress(_STAGE, 0, video.seconds)
+        def draw(moves: list[_Move]) -> list[tuple[Picture, _Move]]:
+            return list(zip(self._renderer.render_all(np.array([move.points for move in moves])), moves, strict=True))
+
+        size = 1 if self._needs_pictures else self._renderer.batch  # the source's may be large, and few may wait
         with (
-            closing(self._moves(video, converter, count)) as moves,
+            closing(self._moves(video, converter, report)) as moves,
             closing(mapped(draw, iter(lambda: list(islice(moves, size)), []), CORES)) as batches,
         ):
-            for frames in batches:
-                yield from frames
-                progress(_STAGE, min(float(frames[-1].time), video.seconds or np.inf), video.seconds)
+            for result, move in chain.from_iterable(batches):
+                sighting = move.sighting
+                yield Frame(self._finished(result, move.points, move.picture), sighting.time, sighting.duration)
+                count.frames, count.seen = count.frames + 1, count.seen + (sighting.points is not None)
+                count.seconds = float(sighting.time)
+                report()
         progress(_STAGE, 1, 1)
 
     def _shown(self, points: Points, source: Picture | None) -> Picture:
@@ -277,15 +287,3 @@ class Reenactor:
         if beside and source is not None:
             return np.hstack([fitted(source, size), landmark_map(points, size), result])
         return result
-
-
-def _ahead(sightings: Iterator[Sighting], neutral: ClipNeutral) -> Iterator[Sighting]:
-    """The sightings, each once `neutral` has seen many later ones. At first it looks twice as far ahead."""
-    waiting: deque[Sighting] = deque()
-    for count, sighting in enumerate(sightings, 1):
-        waiting.append(sighting)
-        if sighting.points is not None:
-            neutral.see(sighting.points)
-        while count >= FIRST_FRAMES and len(waiting) > FIRST_FRAMES // 2:
-            yield waiting.popleft()
-    yield from waiting

@@ -1,6 +1,6 @@
 """The target file: one safetensors file that holds a model of a person, and their consent statement."""
 
-from contextlib import suppress
+import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
@@ -11,9 +11,10 @@ import numpy as np
 from pydantic import StringConstraints
 
 from reenact.arrays import Array, Picture, Points
-from reenact.errors import ReenactError
+from reenact.errors import OtherRelease, ReenactError
 from reenact.files import PathLike
 from reenact.full_frame import FullFrame
+from reenact.lfc.prior import halved
 from reenact.lfc.renderer import Renderer
 from reenact.model_files import SUFFIX, FileKind, digest
 from reenact.settings import DEFAULT_TARGET, PRESETS, Settings, TrainSettings
@@ -36,6 +37,7 @@ class TargetInfo(Settings):
     consent: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
     settings: TrainSettings
     real_person: bool = True
+    frontalized: bool = False  # whether the face that was learned was itself generated, from a side view
     lacks: tuple[Annotated[str, StringConstraints(max_length=100)], ...] = ()  # what the footage did not show
     frames: int = 0  # learned from
     steps: int = 0  # of Algorithm 1
@@ -52,7 +54,7 @@ class TargetInfo(Settings):
                 f"whole picture {scores.picture_psnr:.1f} dB."
             ]
         if self.lacks:
-            said.append(f"In the footage: {', '.join(self.lacks)}. The generic model stands in for these.")
+            said.append(f"In the footage: {', '.join(self.lacks)}. A generic model fills in what it can.")
         return said
 
 
@@ -91,13 +93,22 @@ class Target:
     def renderer(self, device: str | None = None) -> Renderer:
         """The LFC, made once for each device."""
         if device not in self._renderers:
-            preset, tensors = PRESETS[self.info.settings.preset], (self._group("prior."), self._group("generator."))
+            preset, tensors = PRESETS[self.info.settings.preset], (self.part("prior"), self.part("generator"))
             self._renderers[device] = Renderer(self.size, self.neutral, preset, *tensors, device)
         return self._renderers[device]
 
     def without_generator(self) -> "Target":
         """The prior alone."""
         return Target(self.info, {name: x for name, x in self.tensors.items() if not name.startswith("generator.")})
+
+    @cached_property
+    def smaller(self) -> "Target":
+        """The same person at 256 px, who is drawn three times as fast. A generator knows only its own size."""
+        if self.size == 256 or self.part("generator"):
+            return self
+        info = self.info.model_copy(update={"settings": self.info.settings.model_copy(update={"size": 256})})
+        prior = {f"prior.{name}": value for name, value in halved(self.part("prior")).items()}
+        return Target(info, prior | {"neutral": (self.neutral - 0.5) / 2, "turns": self.tensors["turns"]})
 
     def portrait(self, device: str | None = None) -> Picture:
         """The person at rest, as the model draws them."""
@@ -115,13 +126,16 @@ class Target:
             if self.tensors["turns"].shape != (2, 2) or not np.isfinite(self.neutral).all():
                 raise ValueError("the pose is malformed")
             self.portrait(device)
+            self.smaller.portrait(device)
         except ReenactError:
             raise
         except Exception as error:  # NumPy, OpenCV and torch each have their own
             raise _FILE.damaged(source) from error
 
-    def _group(self, prefix: str) -> dict[str, Array]:
-        return {name.removeprefix(prefix): value for name, value in self.tensors.items() if name.startswith(prefix)}
+    def part(self, name: str) -> dict[str, Array]:
+        """The tensors of the prior or of the generator."""
+        prefix = f"{name}."
+        return {key.removeprefix(prefix): value for key, value in self.tensors.items() if key.startswith(prefix)}
 
     def save(self, path: PathLike) -> None:
         _FILE.save(Path(path), self.info, self.tensors)
@@ -143,8 +157,12 @@ def targets_in(folder: Path) -> dict[Path, TargetInfo]:
     """The targets among a folder's safetensors files."""
     found = {}
     for path in sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.stem):
-        with suppress(ReenactError, OSError):
+        try:
             found[path] = read_info(path)
+        except OtherRelease as error:
+            logging.getLogger(__name__).warning("%s", error)
+        except (ReenactError, OSError):
+            continue  # some other safetensors file
     return found
 
 

@@ -65,7 +65,9 @@ def one_core_each() -> Iterator[None]:
 
 def _keep_to_one_core() -> None:
     """Stop torch, in this thread alone, from starting threads that would fight the other workers for the cores."""
-    if torch := sys.modules.get("torch"):
+    if "torch" in sys.modules:
+        import torch  # this waits if another thread is still importing it
+
         torch.get_num_threads()  # its first call in a thread resets the limit
         _pools(True).limit(limits=1, user_api="openmp")
 

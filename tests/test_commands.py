@@ -79,4 +79,4 @@ def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
     environment = os.environ | {"PYTHONPATH": path, "REENACT_MODELS": str(landmark_weights().parent)}
     command = [sys.executable, "-S", "-c", "from reenact.cli import main; main()", "run", photo, "--out", "out.jpg"]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-    assert Image.open(tmp_path / "out.jpg").size == (256, 256)
+    assert Image.open(tmp_path / "out.jpg").size == (512, 512)

@@ -151,7 +151,7 @@ def test_a_target_who_smiles_at_rest_smiles_less_further(target):
         result = Relative(rest).convert(smiling(target.neutral, 1.2), target.neutral, None)
         return np.ptp(normalised(result)[48:68, 0]) - np.ptp(normalised(rest)[48:68, 0])
 
-    assert widening(target.neutral) > 0.11 and widening(target_neutral(smiling(target.neutral, 2.2)[None])) < 0.1
+    assert widening(target.neutral) > 0.11 and widening(smiling(target.neutral, 1.0)) < 0.1
 
 
 def test_a_targets_lips_are_closed_at_rest_and_their_pose_is_kept(target):
@@ -168,3 +168,9 @@ def test_a_long_clips_neutral_grows_toward_that_of_the_whole_without_a_jump(targ
         found.append(neutral.at(i / 25))
     assert distance(found[0], rest) == pytest.approx(30) and distance(found[-1], rest) < 1e-6
     assert np.abs(np.diff(found, axis=0)).max() < 0.5
+
+
+def test_a_blink_is_never_the_face_at_rest(target):
+    rest = target.neutral
+    track = np.array([open_mouth(rest, 0.01)] * 3 + [blinking(rest)])
+    np.testing.assert_allclose(lid_gaps(target_neutral(track)), lid_gaps(rest), rtol=0.01)

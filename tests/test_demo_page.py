@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from serving import MARKUP, button, chromium, visit
 
 from reenact import Target
+from reenact.threads import CORES
 
 MARK = b"trainedAlgorithmicMedia"
 CORNER = "canvas => [...canvas.getContext('2d').getImageData(240, 60, 1, 1).data]"  # of the background
@@ -77,7 +78,7 @@ def test_live(page):
     clip = fetched(page, "#live-clip video")
     with av.open(io.BytesIO(clip)) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in clip
-        assert container.duration > 1e6 and container.streams.video[0].width == 256
+        assert container.duration > 1e6 and container.streams.video[0].width == (256 if CORES < 4 else 512)
 
     open_tab(page, "Upload")  # leaving turns the camera off, once the pop-out is closed too
     page.wait_for_timeout(700)
@@ -243,6 +244,7 @@ def test_a_dropped_photo_moves_and_goes_live(page, photo):
     expect(page.locator("#moving video")).to_be_visible(timeout=60_000)
     page.wait_for_function("document.querySelector('#moving video').currentTime > 0")
     assert page.evaluate("document.querySelector('#moving video').videoWidth") == 512
+    expect(page.get_by_label("Consent statement")).to_have_value("")
     button(page, "Drive it with your camera").click()
     expect(page.get_by_text("frames a second")).to_be_visible()
     assert page.evaluate("liveSettings.target") == "me"

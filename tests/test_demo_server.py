@@ -26,6 +26,7 @@ from demo.catalog import Catalog
 from demo.storage import COOKIE, Storage
 from reenact import ReenactError, Reenactor, Target
 from reenact.target import target_path
+from reenact.threads import CORES
 
 
 def client(address, folder, **options):
@@ -52,7 +53,7 @@ def test_the_api_takes_a_file_and_a_targets_name(demo, clip, photo, tmp_path):
     video = api.predict(handle_file(clip), "blend", api_name="/reenact")
     assert len(read_clip(video)[0]) == 50 and beep(video) == pytest.approx(beep(clip), abs=0.03)
     result = api.predict(handle_file(photo), expression=0.5, pose=0, api_name="/reenact")
-    np.testing.assert_allclose(Image.open(result), Reenactor(expression=0.5, pose=0).photo(photo), atol=2)
+    np.testing.assert_allclose(Image.open(result), Reenactor("grid-s1", expression=0.5, pose=0).photo(photo), atol=2)
     for name in ("nobody", str(Path("checkpoints/blend.safetensors").resolve())):
         with pytest.raises(AppError, match="There is no target"):
             api.predict(handle_file(photo), name, api_name="/reenact")
@@ -116,7 +117,9 @@ def test_the_socket_answers_with_marked_frames_and_follows_its_settings(demo, pe
             assert reply[:8] == struct.pack("<d", time) and b"trainedAlgorithmicMedia" in reply
             return reply[8], np.asarray(Image.open(io.BytesIO(reply[9:])))
 
-        rest = Reenactor("blend", expression=0, pose=0).photo(performance[1][0])
+        rest = Reenactor(Target.load("blend").smaller if CORES < 4 else "blend", expression=0, pose=0).photo(
+            performance[1][0]
+        )
         assert shown(performance[1][0], 0)[0] == 1
         assert cv2.PSNR(shown(performance[1][5], 200, target="blend")[1], rest) < 35
         assert cv2.PSNR(shown(performance[1][5], 400, action="neutral")[1], rest) > 40
@@ -169,7 +172,7 @@ def test_a_login_covers_the_socket_and_uploads_and_stopping_leaves_nothing(perfo
             socket(address)
         assert httpx.post(address + "gradio_api/upload", files={"files": b"x"}).status_code == 401
         api = client(address, tmp_path, auth=("me", "a:b"))
-        assert Image.open(api.predict(handle_file(photo), api_name="/reenact")).size == (256, 256)
+        assert Image.open(api.predict(handle_file(photo), api_name="/reenact")).size == (512, 512)
         assert "Consent statement" not in json.dumps(api.config)
         with socket(address, additional_headers={"Cookie": "; ".join(map("=".join, api.cookies.items()))}) as opened:
             opened.send(frame(performance[1][0]))
@@ -203,7 +206,7 @@ def test_a_target_is_kept_by_using_it_and_not_by_listing_it(target, tmp_path):
     assert catalog.names(SimpleNamespace(cookies={COOKIE: "b"})) == ["grid-s1"]
 
 
-@pytest.mark.parametrize("name", ["neutral", "turns", "prior.triangles", "prior.eyes.basis"])
+@pytest.mark.parametrize("name", ["neutral", "turns", "prior.background", "prior.eyes.basis"])
 def test_a_strangers_target_whose_parts_do_not_fit_is_refused(target, name):
     with pytest.raises(ReenactError, match=r"^theirs: this is not a target"):
         Target(target.info, target.tensors | {name: np.full((3, 3), 10**6)}).check("cpu", "theirs")

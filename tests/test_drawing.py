@@ -133,8 +133,15 @@ def test_torch_draws_a_batch_as_numpy_draws_each(name):
     person = Target.load(name)
     rest = person.neutral
     points = np.array([*talking(rest, 6), smiling(rest), blinking(rest), looking(rest, 0.03), random_face(rest, 0)])
-    renderer = Renderer(person.size, rest, PRESETS["fast"], person._group("prior."), person._group("generator."), "cpu")
+    renderer = Renderer(person.size, rest, PRESETS["fast"], person.part("prior"), person.part("generator"), "cpu")
     renderer.pixels = TorchPixels(torch.device("cpu"))  # what CUDA takes
-    renderer.prior, renderer._edge = Prior(person._group("prior."), rest, renderer.pixels), torch.tensor(renderer._edge)
+    renderer.prior, renderer._edge = Prior(person.part("prior"), rest, renderer.pixels), torch.tensor(renderer._edge)
     for batched, face in zip(renderer.render_all(points), points, strict=True):
         assert cv2.absdiff(batched, person.renderer("cpu").render(face)).max() <= 3
+
+
+def test_a_smaller_target_draws_the_same_picture_at_half_the_size(target):
+    person = Target.load("blend")
+    face = blinking(smiling(moved(person.neutral, (9, 4), 0.1)), 0.5)
+    wanted = cv2.resize(person.renderer().render(face), (256, 256), interpolation=cv2.INTER_AREA)
+    assert cv2.PSNR(person.smaller.renderer().render((face - 0.5) / 2), wanted) > 38 and target.smaller is target

@@ -14,6 +14,7 @@ from reenact import ReenactError, Target
 from reenact.cli import app
 from reenact.evaluation import measures
 from reenact.evaluation.measuring import evaluate
+from reenact.face import weights
 
 
 @pytest.fixture
@@ -63,13 +64,15 @@ def test_the_command_gives_a_table_json_and_a_page(target, clip, tmp_path):
     assert page.count("<img") == 7 and MARKUP not in page
 
 
-def test_without_the_recogniser_the_rest_is_given(photo, monkeypatch):
-    monkeypatch.setattr(measures, "recognition_weights", lambda: None)
+def test_without_the_recogniser_the_rest_is_given(photo, monkeypatch, tmp_path):
+    (tmp_path / weights.NAME).symlink_to(weights.landmark_weights())
+    monkeypatch.setenv("REENACT_MODELS", str(tmp_path))
     found = evaluate("blend", [photo])
     assert found.others["relative"]["faces_found"] == 1 and found.others["relative"]["identity_distance"] is None
     assert "REENACT_MODELS" in found.notes[0] and not found.own
 
 
+@pytest.mark.usefixtures("recogniser")
 def test_mistakes_are_named(target, photo, tmp_path):
     empty = write_clip(tmp_path / "empty.mp4", [scene((120, 160))] * 3)
     for options, cause in (

@@ -145,6 +145,7 @@ def people(tmp_path_factory):
         (folder / name / "calm_marked.5pt").write_text(
             "\ufeff80,80\r\n110 80\r\n85 100\r\n82 120\r\n105\t120\r\n", "utf-8"
         )
+    (folder / "blend/calm_lost.png").write_bytes((folder / "blend/calm_left.png").read_bytes()[:999])
     return folder
 
 
@@ -215,7 +216,7 @@ def test_a_side_photo_becomes_a_frontal_target(people, clip, tmp_path):
         train(people / "blend/calm_left.png", tmp_path / f"{on}", consent="a test", frontalize=on)
         for on in (False, True)
     )
-    assert aside(frontal) < 0.04 and aside(plain) > 0.15
+    assert frontal.info.frontalized and aside(frontal) < 0.04 and aside(plain) > 0.15
     with pytest.raises(ReenactError, match="single photo"):
         train(clip, tmp_path / "t", consent="a test", frontalize=True)
 

@@ -101,8 +101,17 @@ def test_results_may_not_collide_or_mix_with_sources(target, sources, tmp_path):
         with pytest.raises(ReenactError, match=cause):
             list(run_all(Reenactor(target), [sources], out))
     shutil.copy(sources / "a.mp4", sources / "A.mov")
-    with pytest.raises(ReenactError, match="same name"):
-        list(run_all(Reenactor(target), [sources], tmp_path / "out"))
+    shutil.copy(sources / "c.png", sources / "a.png")  # as in a phone's live photo
+
+    def errors(*folders, **options):
+        found = run_all(Reenactor(target), folders, tmp_path / "out", **options)
+        return {outcome.source.name: str(outcome.error) for outcome in found if outcome.error}
+
+    (tmp_path / "empty").mkdir()
+    found = errors(tmp_path / "empty", sources)
+    assert sorted(found) == ["a.mp4", "b.mp4", "empty"] and "same name" in found["a.mp4"]
+    shutil.copy(sources / "c.png", tmp_path / "empty")
+    assert "was not made from" in errors(tmp_path / "empty")["c.png"] and not errors(tmp_path / "empty", overwrite=True)
 
 
 SCRIPT = """

@@ -39,7 +39,7 @@ def test_eq8_weighs_the_target_by_beta():
 def test_each_delaunay_triangle_of_both_faces_is_warped_affinely(target):
     # In a picture whose red is x and whose green is y, a pixel's colour says where it was taken from.
     ramp = np.dstack([pixel_grid(256), np.zeros((256, 256))]).astype(np.uint8)
-    ours, theirs = target.neutral, open_mouth(stranger(target.neutral), 0.15)
+    ours, theirs = target.neutral[:68], open_mouth(stranger(target.neutral), 0.15)[:68]
     merged = paper.merged_face(ramp, theirs, ramp, ours, 0.6, 0.3)
     np.testing.assert_allclose(merged.vertices[:68], 0.6 * ours + 0.4 * theirs)
     checked = 0
@@ -94,5 +94,5 @@ def test_the_merged_landmarks_stand_in_for_an_undetected_face(target, source):
     converter = paper.PaperConverter(target.neutral, blank)
     steps, result = converter.steps(points, neutral, blank), converter.convert(points, neutral, blank)
     weights = np.where(np.arange(68) < 17, 0.6, 0.4)[:, None]
-    np.testing.assert_allclose(result, weights * steps.target_landmarks + (1 - weights) * steps.source_landmarks)
+    np.testing.assert_allclose(result[:68], weights * steps.target_landmarks + (1 - weights) * steps.source_landmarks)
     assert steps.cheek_face.detected is None and converter.undetected == 1

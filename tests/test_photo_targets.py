@@ -106,3 +106,24 @@ def test_video_footage_keeps_one_of_its_frames_and_prepared_footage_cannot(clip,
     prepare(clip, tmp_path / "prepared")
     with pytest.raises(ReenactError, match="no whole picture"):
         train(tmp_path / "prepared", tmp_path / "u", consent=CONSENT, full_frame=True)
+
+
+def test_a_black_and_white_photo_gets_no_colour(nobody, tmp_path):
+    photo = saved(tmp_path / "a.png", cv2.cvtColor(nobody.portrait(), cv2.COLOR_RGB2GRAY))
+    learned = train(photo, tmp_path / "t", consent=CONSENT)
+    assert np.ptp(learned.renderer().render(open_mouth(smiling(learned.neutral), 0.15)), axis=2).max() <= 1
+
+
+def test_near_equal_photos_do_not_flicker(nobody, tmp_path):
+    shaded = nobody.portrait()
+    shaded[:, :256] = 0.8 * shaded[:, :256]
+    photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", shaded)]
+    learned = train(photos, tmp_path / "t", consent=CONSENT)
+    before, after = (learned.renderer().render(smiling(learned.neutral, amount)) for amount in (-0.03, 0.03))
+    assert learned.info.frames == 2 and (cv2.absdiff(before, after)[100:150].max(2) > 8).sum() < 60
+
+
+def test_a_photo_too_large_to_keep_is_refused_before_any_work(tmp_path):
+    Image.new("L", (7000, 5200)).save(tmp_path / "huge.png")
+    with pytest.raises(ReenactError, match="35 megapixels"):
+        train(tmp_path / "huge.png", tmp_path / "t", consent=CONSENT, full_frame=True, progress=lambda *_: 1 / 0)

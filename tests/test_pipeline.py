@@ -183,3 +183,11 @@ def test_a_stream_keeps_its_neutral_face_when_it_is_taken_over(target, performan
     first.frame(performance[1][5], 0)
     second.take_over(first)
     assert cv2.PSNR(second.frame(performance[1][5], 0.04), second.target.portrait()) > 38
+
+
+def test_a_video_without_a_face_can_be_cancelled_and_is_never_drawn(target, tmp_path, monkeypatch):
+    source, reenactor, calls = write_clip(tmp_path / "a.mp4", [scene((64, 64))] * 300), Reenactor(target), []
+    monkeypatch.setattr(target.renderer(), "render_all", None)
+    with pytest.raises(ReenactError, match="no face"):
+        reenactor.run(source, tmp_path / "out.mp4", progress=lambda *_: calls.append(1))
+    assert len(calls) == 300

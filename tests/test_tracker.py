@@ -104,3 +104,10 @@ def test_a_photo_gets_a_last_look_that_a_video_frame_does_not(target, monkeypatc
     assert Tracker().track(target.portrait(), 0) is None
     assert distance(Tracker().photo(target.portrait()), target.neutral) < 2
     assert Tracker().photo(scene((256, 256))) is None
+
+
+def test_a_bystander_who_left_long_ago_is_forgotten(target):
+    ours, theirs, tracker = (target.portrait(), 0, 0, 1.2), (target.portrait(), 400, 20, 1), Tracker()
+    for time, faces in enumerate([(ours, theirs)] + [(ours,)] * 13 + [()]):
+        tracker.track(scene((340, 700), *faces), time)
+    assert centre(tracker.track(scene((340, 700), theirs), 16))[0] > 350

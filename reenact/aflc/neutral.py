@@ -14,6 +14,7 @@ from reenact.face.landmarks import (
     as_points,
     centre,
     head_turns,
+    lid_gaps,
     lip_gap,
     normalised,
     similarity,
@@ -64,9 +65,11 @@ def _calmest(track: Array) -> tuple[Points, Matrix]:
     faces = as_points((track - centre(track)[:, None]) @ (1, 1j) / turns[:, None])
     mouth = faces[:, 54, 0] - faces[:, 48, 0]
     nose = faces[:, 30] - faces[:, [0, 16]].mean(1)
+    lids = lid_gaps(faces).min(1)
     unrest = (
         np.maximum(0, lip_gap(faces))
         + 0.7 * np.abs(mouth - np.quantile(mouth, 0.3))  # narrower than usual, as most faces smile more than they pout
+        + 3 * np.maximum(0, 0.75 * np.quantile(lids, 0.75) - lids)  # a blink
         + 0.5 * np.linalg.norm(nose - np.median(nose, 0), axis=1)
     )
     usual = np.median(np.abs(turns)), np.angle(turns[0]) + np.median(np.angle(turns / turns[0]))
@@ -102,20 +105,20 @@ class ClipNeutral:
 
     def __init__(self) -> None:
         self._sample: list[Points] = []
-        self._seen = self._renewed = 0
+        self.seen = self._renewed = 0
         self._stride, self._time = 1, -math.inf
         self._neutral = self._goal = np.zeros_like(shapes().mean)
 
     def see(self, points: Points) -> None:
-        if self._seen % self._stride == 0:
+        if self.seen % self._stride == 0:
             self._sample.append(points)
         if len(self._sample) == _MOST_FRAMES:
             self._sample, self._stride = self._sample[::2], 2 * self._stride
-        self._seen += 1
+        self.seen += 1
 
     def at(self, time: float) -> Points:
-        if self._seen > self._GROWTH * self._renewed:
-            self._goal, self._renewed = clip_neutral(np.array(self._sample)), self._seen
+        if self.seen > self._GROWTH * self._renewed:
+            self._goal, self._renewed = clip_neutral(np.array(self._sample)), self.seen
         self._neutral = self._goal + math.exp((self._time - time) / self._SETTLE) * (self._neutral - self._goal)
         self._time = time
         return self._neutral

@@ -64,13 +64,8 @@ def _recogniser(path: str) -> Any:
 class Recogniser:
     """dlib's descriptors. Two pictures of one person are under about 0.5 apart, and strangers about 0.8."""
 
-    def __init__(self, path: str) -> None:
-        self._model = _recogniser(path)
-
-    @classmethod
-    def if_present(cls) -> "Recogniser | None":
-        path = recognition_weights()
-        return cls(str(path)) if path else None
+    def __init__(self) -> None:
+        self._model = _recogniser(str(recognition_weights()))
 
     def describe(self, picture: Picture, face: Points) -> Array:
         points = dlib.points([dlib.point(*point) for point in np.round(face).astype(int).tolist()])

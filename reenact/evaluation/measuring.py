@@ -16,7 +16,6 @@ from reenact.evaluation import measures
 from reenact.evaluation.measures import MOTIONS, Recogniser, face_in
 from reenact.face.landmarks import fit_similarity, width
 from reenact.face.warp import resample
-from reenact.face.weights import RECOGNISER
 from reenact.files import PathLike
 from reenact.media.folders import media_files
 from reenact.media.pictures import fitted, is_picture, read_picture
@@ -133,8 +132,10 @@ def _perceptual(found: Evaluation) -> Callable[[Picture, Picture], dict[str, flo
 def _identity(
     found: Evaluation, target: Target, reference: PathLike | None, device: str | None
 ) -> Callable[[Picture, Points], float] | None:
-    if (recogniser := Recogniser.if_present()) is None:
-        found.notes.append(f"There is no identity distance: it needs dlib's {RECOGNISER} in REENACT_MODELS.")
+    try:
+        recogniser = Recogniser()
+    except ReenactError as error:
+        found.notes.append(f"There is no identity distance. {error}")
         return None
     if reference is None:
         found.notes.append("Identity is measured against the model's own portrait. For the person, give --reference.")

@@ -8,7 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -32,18 +32,23 @@ class Sighting:
     most_faces: int  # that the search for it has found so far
 
 
-def _followed(video: Video, tracker: Tracker, after: Fraction | None = None) -> Generator[Sighting, None, None]:
+def _followed(
+    video: Video, tracker: Tracker, after: Fraction | None = None, report: Callable[[], None] = lambda: None
+) -> Generator[Sighting, None, None]:
     with closing(video.frames(max(0, float(after or 0) - 1e-3), grey=True)) as frames:
         for frame in frames:
             if after is None or frame.time > after:
                 points = tracker.track(frame.picture, float(frame.time))
+                report()
                 yield Sighting(frame.time, frame.duration, points, tracker.most_faces)
 
 
-def tracked(video: Video, face: int | None) -> Generator[Sighting, None, None]:
-    """The face in each frame. Closing this stops the other process."""
+def tracked(
+    video: Video, face: int | None, report: Callable[[], None] = lambda: None
+) -> Generator[Sighting, None, None]:
+    """The face in each frame. `report` is called for each, and may raise. Closing this stops the other process."""
     tracker = Tracker(face)
-    with closing(_followed(video, tracker)) as here, ExitStack() as stack:
+    with closing(_followed(video, tracker, None, report)) as here, ExitStack() as stack:
         if CORES == 1 or not sys.executable or (video.seconds or 60) * video.rate < 1.5 * FIRST_FRAMES:
             yield from here
             return
@@ -59,6 +64,7 @@ def tracked(video: Video, face: int | None) -> Generator[Sighting, None, None]:
             helper.stdin.flush()
             yield from first
             while isinstance(message := pickle.load(helper.stdout), Sighting):
+                report()
                 yield message
         except (BrokenPipeError, EOFError, pickle.UnpicklingError) as error:
             raise ReenactError(
@@ -99,4 +105,6 @@ def serve() -> None:
             send(None)
         except ReenactError as error:
             send(error)
+        except (OSError, MemoryError) as error:
+            send(ReenactError(f"The face could not be followed ({error!r}). Check the file and the free memory."))
     os._exit(0)  # without flushing a pipe that may be closed

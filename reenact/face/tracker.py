@@ -14,6 +14,7 @@ from reenact.face.steady import carried, steadied, steadied_eyes
 _THOROUGH_EVERY = 1.0  # seconds; a thorough search of a large picture costs as much as hundreds of tracked frames
 _LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
 _CONFIRM_EVERY = 0.25  # seconds between checks that it is still a face, while the flow and the predictor agree
+_FORGET = 10.0  # seconds
 _BOTH_EVERY = 7  # frames
 _AGREE = 0.015  # face widths
 _JUMP = 0.05  # face widths; past this the patch was cut too far from the face for a good prediction
@@ -29,7 +30,7 @@ class Tracker:
     def __init__(self, face: int | None = None, near: Points | None = None) -> None:
         self._face = face
         self._points = near  # where the face was last seen
-        self._others: list[Points] = []
+        self._others: list[tuple[Points, float]] = []  # and when each was last seen
         self._patch: tuple[Array, Points] | None = None  # the last frame's patch and landmarks, while tracking
         self._eyes, self._lean, self._turn = np.zeros((2, 3)), np.zeros((OUTLINED, 2)), 0
         self._shape: tuple[int, ...] | None = None
@@ -124,15 +125,17 @@ class Tracker:
 
     def _without_others(self, faces: list[Points], last: Points) -> list[Points]:
         """The faces that are nearer to where ours was than to where anyone else was."""
-        return [f for f in faces if all(_distance(f, last) < _distance(f, other) for other in self._others)]
+        return [f for f in faces if all(_distance(f, last) < _distance(f, other) for other, _ in self._others)]
 
     def _note_others(self, faces: list[Points], ours: Points) -> None:
-        """Remember where other people are. One who is missed this time is taken to be where they were."""
+        """Remember where other people are. One who is missed is taken, for a while, to be where they were."""
         self._looked = self._time
         seen = [face for face in faces if _distance(face, ours) > width(ours) / 2]
         self._others = [
-            other for other in self._others if all(_distance(other, face) > width(other) for face in [*seen, ours])
-        ] + seen
+            (other, time)
+            for other, time in self._others
+            if abs(self._time - time) < _FORGET and all(_distance(other, face) > width(other) for face in [*seen, ours])
+        ] + [(face, self._time) for face in seen]
 
 
 def _distance(a: Points, b: Points) -> float:

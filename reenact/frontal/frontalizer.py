@@ -45,7 +45,7 @@ class Frontalizer:
         if not self._path.is_file():
             raise ReenactError(f"{model}: no such file. Give a file from `{FILE.command}`.")
         self.info, tensors = FILE.load(self._path)
-        self._label, self._device, self._shape = label, choose_device(device), tensors.pop("shape", None)
+        self._label, self._device, self.shape = label, choose_device(device), tensors.pop("shape", None)
         try:
             self._generator = loaded(
                 lambda: TwoPathway(self.info.settings, self.info.people, found_centres), tensors, self._device
@@ -73,7 +73,7 @@ class Frontalizer:
 
     def _frontal(self, view: View) -> Array:
         with one_blas_thread:
-            picture, patches = given(view, self._shape)
+            picture, patches = given(view, self.shape)
         with torch.inference_mode():
             profile, *cuts = (on_device([x], self._device) for x in (picture, *patches))
             made = self._generator(profile, cuts, profile.new_zeros(1, NOISE))  # the likeliest noise, so results repeat

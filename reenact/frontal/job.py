@@ -8,7 +8,7 @@ from reenact.errors import ReenactError
 from reenact.files import PathLike, check_output, check_unused
 from reenact.frontal.frontalizer import FILE, FrontalInfo
 from reenact.frontal.layout import shape_model
-from reenact.frontal.people import FIVE_SUFFIX, photos_by_person, read_pairs
+from reenact.frontal.people import FIVE_SUFFIX, is_frontal, photos_by_person, read_pairs
 from reenact.frontal.trainer import LAYER_WEIGHTS, FrontalTrainer
 from reenact.lfc.devices import choose_device
 from reenact.lfc.features import pretrained_features
@@ -52,12 +52,14 @@ def train_frontalizer(
         ]
         check_output(out, *files)
         check_unused(out, overwrite)
+        pairs, skipped = read_pairs(used, progress)
+        if all(is_frontal(pair.path) for pair in pairs):
+            raise ReenactError(f"{people}: nobody's face was found from both front and side. Add {FIVE_SUFFIX} files.")
+        shape = shape_model(np.array([p.profile.face for p in pairs]), np.array([p.front.face for p in pairs]))
+        count = max(pair.person for pair in pairs) + 1
         with workspace(
             out, fingerprint(files, **settings.model_dump(exclude={"minutes"})), overwrite=overwrite
         ) as folder:
-            pairs, skipped = read_pairs(used, progress)
-            shape = shape_model(np.array([p.profile.face for p in pairs]), np.array([p.front.face for p in pairs]))
-            count = max(pair.person for pair in pairs) + 1
             trainer = FrontalTrainer(settings, place.from_first(count), features, chosen)
             trainer.run((pairs, shape if guide else None), 60 * minutes, folder / "adversarial.pt", progress)
             outcome = {"photos": len(pairs), "skipped": skipped, "steps": trainer.steps}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from reenact.arrays import Picture, Points
-from reenact.errors import ReenactError, UnusableFootage
+from reenact.errors import ReenactError
 from reenact.face import detector
 from reenact.frontal.layout import View, from_five
 from reenact.media.folders import media_in
@@ -54,7 +54,12 @@ def found_view(picture: Picture, *, thorough: bool = True) -> View | None:
 
 
 def _view(path: Path) -> View | None:
-    face, picture = five_beside(path), read_picture(path)
+    face = five_beside(path)
+    try:
+        picture = read_picture(path)
+    except ReenactError as error:  # one damaged photo is not worth the work done on all the others
+        log.warning("Skipped %s", error)
+        return None
     return found_view(picture, thorough=False) if face is None else View.of(picture, face)
 
 
@@ -80,20 +85,17 @@ def _shared_start(a: Path, b: Path) -> int:
 
 def read_pairs(people: list[list[Path]], progress: Progress) -> tuple[list[Pair], int]:
     """Every photo with the frontal one whose name starts most like its own; and how many photos were skipped."""
-    paths, views = [path for photos in people for path in photos], {}
+    paths = [path for photos in people for path in photos]
+    views: dict[Path, View] = {}
     for done, (path, view) in enumerate(zip(paths, mapped(_view, paths, CORES), strict=True), 1):
         views |= {path: view} if view else {}
         progress("Finding the faces", done, len(paths))
     pairs = []
     for person, photos in enumerate(people):
         fronts = [path for path in photos if is_frontal(path) and path in views]
-        for path in filter(views.__contains__, photos if fronts else []):
+        for path in (path for path in photos if fronts and path in views):
             front = max(fronts, key=partial(_shared_start, path))
             both = [view.mirrored() if views[path].faces_right else view for view in (views[path], views[front])]
             pairs.append(Pair(person, path, *both))
     log.info("Skipped %d of %d photos, in which no face was found.", len(paths) - len(pairs), len(paths))
-    if all(is_frontal(pair.path) for pair in pairs):
-        raise UnusableFootage(
-            f"{paths[0].parent}: no face was found from both front and side. Add {FIVE_SUFFIX} files."
-        )
     return pairs, len(paths) - len(pairs)

@@ -22,6 +22,21 @@ def eyes_change(lids: Lids, cues: Cues) -> Grid:
     return lids.change(cues.openness, cues.gaze, squint)
 
 
+def halved(tensors: dict[str, Array]) -> dict[str, Array]:
+    """The tensors of the same prior at half the size."""
+
+    def half(pictures: Array) -> Array:
+        count, down, across, channels = pictures.shape
+        blocks = pictures.reshape(count, down // 2, 2, across // 2, 2, channels).mean((2, 4), np.float32)
+        return (blocks.round() if pictures.dtype == np.uint8 else blocks).astype(pictures.dtype)
+
+    result = tensors | {name: half(tensors[name][None])[0] for name in ("texture", "background")}
+    result |= {"drift.basis": tensors["drift.basis"] / 2, "eyes.drawn": tensors["eyes.drawn"][::2, ::2]}
+    for part in PARTS:
+        result |= {f"{part}.basis": half(tensors[f"{part}.basis"]), f"{part}.box": tensors[f"{part}.box"] // 2}
+    return result
+
+
 class Prior:
     def __init__(self, tensors: dict[str, Array], neutral: Points, pixels: Pixels) -> None:
         texture = tensors["texture"]

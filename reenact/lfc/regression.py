@@ -9,6 +9,7 @@ from reenact.arrays import Array
 _CENTRES = 192
 _FOLDS, _STRETCHES = 5, 20
 _RIDGES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+_LEAST_SPREAD = 0.04  # about one expression. Less, and noise in the landmarks would switch between near-equal examples.
 _WIDTHS = (0.7, 1.5)  # of the Gaussians, in typical distances between two examples
 
 
@@ -65,7 +66,7 @@ def fit_regression(
     mean = features.mean(0)
     directions = _directions(features - mean, axes)
     x = (features - mean) @ directions
-    typical = np.sqrt(2 * np.square(x).sum(1).mean()) + 1e-6
+    typical = max(_LEAST_SPREAD, np.sqrt(2 * np.square(x).sum(1).mean()))
     centres = x[_spread_out(x, _CENTRES if kernel else 0)]
     fold = np.arange(count) * _STRETCHES // count % _FOLDS
 
@@ -81,7 +82,7 @@ def fit_regression(
             trials.append((np.square(held_out - codes).sum(), ridge, model, design, held_out))
     _, ridge, model, design, held_out = min(trials, key=lambda trial: trial[0])
     # With a handful of examples each is unlike the rest, and held-out errors would choose to ignore them all.
-    weights = _ridge(design, codes, ridge if count >= 2 * _STRETCHES else _RIDGES[0])
+    weights = _ridge(design, codes, ridge if count >= 2 * _STRETCHES else _RIDGES[2])
 
     turn = _directions(design @ weights, rank)  # keep what can be predicted
     fitted = design @ weights @ turn

@@ -53,6 +53,8 @@ class Renderer:
         self.window = np.s_[:, self._corner[1] : self._corner[1] + side, self._corner[0] : self._corner[0] + side]
         ramp = np.minimum(1, np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FADE * side))
         self._edge = self.pixels.put(np.outer(ramp, ramp))
+        if self.batch > _CPU_BATCH[size]:  # torch loads its CUDA solvers on first use, which two threads may not share
+            self.render(neutral)
 
     def maps(self, points: Array) -> Array:
         """The windows of the landmark maps."""

@@ -5,6 +5,7 @@ no shared disk.
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -38,6 +39,10 @@ def joined(device: torch.device) -> Iterator[torch.device]:
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
         yield device
+    except RuntimeError as error:
+        if rank() and "closed by peer" in str(error):  # the first has said why it stopped, and that should be seen
+            sys.exit(1)
+        raise
     finally:
         distributed.destroy_process_group()
 

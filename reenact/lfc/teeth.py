@@ -12,7 +12,6 @@ from reenact.lfc.pixels import Grid, Pixels, mixed, ramp
 # A picture of the upper teeth covers this, in face widths. Its origin is the middle of the upper lip in a broad smile.
 EXTENT = np.array([(-0.26, -0.04), (0.26, 0.12)])
 EDGE = 0.071  # the biting edge of the front teeth
-_THROAT, _TONGUE = np.array([0.27, 0.19, 0.2]), np.array([0.62, 0.46, 0.5])  # as shares of the lips' colour
 
 
 class Teeth:
@@ -21,7 +20,7 @@ class Teeth:
         self._drop = float(tensors["teeth.drop"][0])
         self._side = 0.6 * face_width
         self._scale = float(tensors["teeth.scale"][0])
-        self._throat, self._tongue = (pixels.put(share * tensors["teeth.lips"]) for share in (_THROAT, _TONGUE))
+        self._throat, self._tongue = pixels.put(tensors["teeth.inside"])
 
     def _read(self, x: Grid, y: Grid) -> Grid:
         scale = (np.array(self._row.shape[2:0:-1]) / (EXTENT[1] - EXTENT[0])).tolist()

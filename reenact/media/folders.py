@@ -24,12 +24,3 @@ def media_files(paths: Sequence[Path]) -> list[Path]:
             raise ReenactError(f"{path}: the folder holds no photos or videos. Give one that does.")
         files += found
     return files
-
-
-def by_stem(paths: Sequence[Path]) -> list[Path]:
-    """The files, each once, having checked that no two would give results of one name."""
-    found: dict[str, Path] = {}
-    for path in paths:
-        if (other := found.setdefault(path.stem.casefold(), path)) != path:
-            raise ReenactError(f"{path}: its result would have the same name as that of {other}. Rename one.")
-    return list(found.values())

@@ -26,4 +26,5 @@ def lacking(track: Array, neutral: Points) -> tuple[str, ...]:
         "no blink seen": seen(lids < 0.65 * lids[0]),
         "no turn to each side seen": turns_shown(track, neutral)[:, 0].min() > 0.1,
     }
+    found["the eyes are shut at rest, and cannot open"] = bool(lids[0] > 0.01)
     return tuple(phrase for phrase, present in found.items() if not present)

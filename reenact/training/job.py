@@ -67,7 +67,7 @@ def train(
                 raise ReenactError("--frontalize takes one photo's largest face, and cannot keep a --full-frame.")
             from reenact.training.clips import frontalized
 
-            given = replace(given, clips=frontalized(given.clips, place.device), frontalized=True)
+            given = replace(given, clips=frontalized(given.clips, place.device))
         recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
         minutes = _default_minutes(recipe, given, place.device) if minutes is None else minutes
         choices = {
@@ -77,7 +77,13 @@ def train(
             "features": features or recipe.features,
         }
         settings = checked(TrainSettings, seed=seed, **choices)
-        info = checked(TargetInfo, name=out.stem if name is None else name, consent=consent, settings=settings)
+        info = checked(
+            TargetInfo,
+            name=out.stem if name is None else name,
+            consent=consent,
+            settings=settings,
+            frontalized=frontalize,
+        )
         if not recipe.prior and not minutes:
             raise ReenactError("--minutes 0 leaves the paper preset with nothing to draw with. Give it some minutes.")
         _check_names(out, given.files, overwrite)
@@ -95,14 +101,16 @@ class _Given:
     files: list[Path]
     prepared: Footage | None
     clips: "list[Clip]"
-    frontalized: bool = False
 
     @classmethod
     def opened(cls, paths: list[Path], size: Size | None, face: int | None, full_frame: bool) -> "_Given":
         if len(paths) > 1 or not Footage.is_in(paths[0]):
             from reenact.training.clips import open_clips  # dlib and PyAV, which a GPU server may lack
+            from reenact.training.preparing import check_keepable
 
             cut, clips = checked(FootageSettings, size=256 if size is None else size, face=face), open_clips(paths)
+            if full_frame:
+                check_keepable(clips)
             return cls(cut, [clip.path for clip in clips], None, clips)
         folder, prepared = paths[0], Footage.load(paths[0])
         if size not in (None, prepared.size):
@@ -141,7 +149,7 @@ def _trained(
     settings = info.settings
     trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
     job = fingerprint(
-        given.files, face=given.cut.face, frontalized=given.frontalized, **settings.model_dump(exclude={"minutes"})
+        given.files, face=given.cut.face, frontalized=info.frontalized, **settings.model_dump(exclude={"minutes"})
     )
     with workspace(out, job, overwrite=overwrite) as folder:
         if not given.prepared:
@@ -164,7 +172,7 @@ def _trained(
         }
         kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if full_frame else {}
         target = Target(info.model_copy(update=outcome), learned.tensors | kept)
-        write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames))
+        write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames, real=not info.frontalized))
         del frames, show  # Windows cannot remove a file that is still mapped
         check_unused(out, overwrite)
         target.save(out)

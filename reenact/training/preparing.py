@@ -10,7 +10,7 @@ import numpy as np
 
 from reenact.aflc.neutral import target_neutral
 from reenact.arrays import Array, Matrix, Picture
-from reenact.errors import UnusableFootage
+from reenact.errors import ReenactError, UnusableFootage
 from reenact.face.landmarks import transform
 from reenact.face.warp import resample
 from reenact.files import SAVE_EVERY, replacing
@@ -53,6 +53,12 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
         (folder / name).unlink()
 
 
+def check_keepable(clips: Sequence[Clip]) -> None:
+    for clip in clips:
+        if not clip.video and any(picture.size > 3 * MAX_PIXELS for _, picture in clip.frames()):
+            raise ReenactError(f"{clip.path}: --full-frame takes pictures of up to 35 megapixels. Scale it down.")
+
+
 def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, portrait: Picture) -> dict[str, Array]:
     """The tensors of the whole picture whose square is most like the target at rest."""
     some = footage.usable[:: -(-len(footage.usable) // 400)]
@@ -60,8 +66,6 @@ def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, port
     with np.load(folder / _ORIGINS_FILE) as origins:
         clip, crop = clips[origins["clips"][best]], origins["crops"][best]
         (picture,) = clip.pictures_at([float(origins["times"][best])])
-    if picture.size > 3 * MAX_PIXELS:
-        raise UnusableFootage(f"{clip.path}: --full-frame takes pictures of up to 35 megapixels. Scale it down.")
     return {"frame.picture": picture, "frame.crop": crop}
 
 

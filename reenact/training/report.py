@@ -45,12 +45,20 @@ def held_out_scores(target: Target, device: str | None, footage: Footage, progre
     )
 
 
-def preview_sheet(renderer: Renderer, footage: Footage) -> Picture:
+def preview_sheet(renderer: Renderer, footage: Footage, *, real: bool = True) -> Picture:
     """Held-out frames from the most closed mouth to the most open: the real one, its landmark map, and the result."""
     learned, held = footage.split()
     frames = sorted(held if len(held) else learned, key=lambda i: float(lip_gap(normalised(footage.landmarks[i]))))
     columns = []
     for place in np.unique(np.linspace(0, len(frames) - 1, _COLUMNS).astype(int)):
-        real, points = footage.frames[frames[place]], footage.landmarks[frames[place]]
-        columns.append(np.vstack([real, landmark_map(points, footage.size), labelled(renderer.render(points))]))
+        frame, points = footage.frames[frames[place]], footage.landmarks[frames[place]]
+        columns.append(
+            np.vstack(
+                [
+                    frame if real else labelled(frame),
+                    landmark_map(points, footage.size),
+                    labelled(renderer.render(points)),
+                ]
+            )
+        )
     return np.hstack(columns)

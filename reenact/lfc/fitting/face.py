@@ -10,7 +10,7 @@ from reenact.lfc import familiar
 from reenact.lfc.cues import HIDING_TURN, PARTS, Cues
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
-from reenact.lfc.fitting.teeth import fit_teeth
+from reenact.lfc.fitting.teeth import colourfulness, fit_teeth, toned
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.geometry import GRID
 from reenact.lfc.layer import fit_layer, region
@@ -41,7 +41,7 @@ class FaceFit:
         face = textures.each(calm).mean(0)
         self.tensors = familiar.tables(cues) | fit_teeth(face, neutral, cues, textures.footage.frames, textures.chosen)
         face = self._emptied(face[None], familiar.unknown(self.tensors, cues, "mouth")[calm].mean(keepdims=True))[0]
-        self._folds = on_face[..., None] * face * np.expm1(shading)
+        self._folds = on_face[..., None] * face * np.expm1(toned(shading, colourfulness(face, neutral)))
         self._texture = as_bytes(mixed(still, face - cues.generic[calm].mean() * self._folds[0], on_face))
         self._lids = Lids(self._texture.astype(np.float32), neutral, Pixels())
 
@@ -59,7 +59,7 @@ class FaceFit:
 
     def _emptied(self, textures: Array, unknown: Array) -> Array:
         """Make the space between the lips dark, in place, in so far as the footage is not trusted with it."""
-        mouth, dark = region(self._boxes["mouth"]), 0.4 * self.tensors["teeth.lips"]
+        mouth, dark = region(self._boxes["mouth"]), self.tensors["teeth.inside"].mean(0)
         if unknown.any():
             textures[mouth] = mixed(textures[mouth], dark, self._gap[mouth] * unknown[:, None, None])
         return textures
@@ -122,4 +122,4 @@ def _shares(face: Points, size: int) -> dict[str, Array]:
 
 def _box(mask: Array) -> Array:
     left, top, across, down = cv2.boundingRect((mask > 0).astype(np.uint8))
-    return np.array([left, top, left + across, top + down])
+    return np.array([left, top, left + across + 1, top + down + 1]) // 2 * 2  # even, so that it can be halved

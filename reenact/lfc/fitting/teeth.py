@@ -12,6 +12,7 @@ from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
 from reenact.lfc.pixels import ramp
 
+_INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour
 _TOOTHY = 0.05  # face widths between smiling lips, from which the upper teeth are worth cutting out
 
 
@@ -24,6 +25,16 @@ def white_colour(picture: Array, face: Points) -> Array:
     seen = picture[hull(face[EYES[:6]], len(picture)) | hull(face[EYES[6:]], len(picture))]
     brightness = seen.mean(1)
     return seen[brightness >= np.quantile(brightness, 0.85)].mean(0)
+
+
+def colourfulness(picture: Array, face: Points) -> float:
+    """1 for a face in colour, and 0 for one in black and white."""
+    seen = picture[hull(face, len(picture))]
+    return float(ramp(np.mean(np.ptp(seen, axis=1) / (seen.max(1) + 8)), 0.02, 0.12))
+
+
+def toned(colours: Array, colour: float) -> Array:
+    return colours + (1 - colour) * (colours.mean(-1, keepdims=True) - colours)
 
 
 def tooth_places(cues: Cues, shape: tuple[int, ...]) -> Array:
@@ -49,7 +60,8 @@ def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, number
     tint = (whites / model.whites / np.mean(whites / model.whites + 1e-6)).clip(0.5, 1.5) ** 0.45
     extent = np.round((teeth.EXTENT[1] - teeth.EXTENT[0]) * max(1.5 * width(neutral), 100)).astype(int)
     row = cv2.resize(model.teeth, extent.tolist(), interpolation=cv2.INTER_AREA) / np.array([1, 1, 1, 255], np.float32)
-    row[..., :3] *= level * tint
+    colour = colourfulness(texture, neutral)
+    row[..., :3] = toned(row[..., :3] * level * tint, colour)
     drop, scale = (
         lip_drop(neutral) - float(model.drop[0]),
         np.clip(np.ptp(normalised(neutral)[48:68, 0]) / 0.34, 1, 1.15),
@@ -75,5 +87,5 @@ def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, number
         "teeth.row": row.astype(np.float16),
         "teeth.drop": np.array([drop]),
         "teeth.scale": np.array([scale]),
-        "teeth.lips": lips.astype(np.float32),
+        "teeth.inside": toned(_INSIDE * lips, colour).astype(np.float32),
     }

@@ -1,0 +1,85 @@
+"""Score frontalizers on the people that their training held out, beside three baselines.
+
+    python benchmarks/frontal.py PEOPLE SHEET.jpg MODEL...
+
+PEOPLE is the folder they were trained on. Every held-out photo from the side in which a face is found is scored against
+that person's frontal one.
+"""
+
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from reenact import Frontalizer
+from reenact.arrays import Array, Picture
+from reenact.evaluation.measures import Recogniser, face_in
+from reenact.frontal.layout import given
+from reenact.frontal.people import is_frontal, photos_by_person, read_pairs
+from reenact.media.label import labelled
+from reenact.media.pictures import write_picture
+from reenact.progress import silent
+
+SHOWN = 9
+
+
+def ssim(a: Picture, b: Picture) -> float:
+    """Wang et al.'s, with their Gaussian window, averaged over the channels."""
+
+    def local(x: Array) -> Array:
+        return cv2.GaussianBlur(x, (11, 11), 1.5)[5:-5, 5:-5]
+
+    x, y = a / 255, b / 255
+    mx, my = local(x), local(y)
+    spread, shared = local(x * x + y * y) - mx * mx - my * my, local(x * y) - mx * my
+    return float(np.mean((2 * mx * my + 1e-4) * (2 * shared + 9e-4) / ((mx * mx + my * my + 1e-4) * (spread + 9e-4))))
+
+
+def main(people: Path, sheet: Path, paths: list[Path]) -> None:
+    models, photos = [Frontalizer(path, label=False) for path in paths], photos_by_person(people)
+    held = models[0].info.held_out
+    recogniser = Recogniser()
+    if not held or any(model.info.held_out != held for model in models):
+        sys.exit("This needs models that held out the same people.")
+    pairs = read_pairs([photos[name] for name in held], silent)[0]
+    sides = [pair for pair in pairs if not is_frontal(pair.path)]
+    fronts = [[path for path in own if is_frontal(path)] for name, own in photos.items() if name not in held]
+    views = [pair.front for pair in read_pairs(fronts, silent)[0]]
+    mean = np.mean([view.square for view in views] + [view.mirrored().square for view in views], 0).astype(np.uint8)
+
+    def described(square: Picture) -> Array | None:
+        padded = cv2.copyMakeBorder(square, 32, 32, 32, 32, cv2.BORDER_REPLICATE)
+        return None if (face := face_in(padded)) is None else recogniser.describe(padded, face)
+
+    # One photo of each person: their first frontal one.
+    gallery = np.array([described(next(p for p in pairs if p.person == n).front.square) for n in range(len(held))])
+    truths = [described(pair.front.square) for pair in sides]
+    methods = {
+        "The aligned input": [pair.profile.square for pair in sides],
+        "The mean frontal face": [mean] * len(sides),
+    }
+    if models[0].shape is not None:
+        methods["The guide alone"] = [given(pair.profile, models[0].shape)[0][..., 3:].copy() for pair in sides]
+    for path, model in zip(paths, models, strict=True):
+        name = f"{path.stem}: {model.info.settings.system}, {model.info.steps} steps"
+        methods[name] = [model.frontal(pair.profile) for pair in sides]
+    print(f"{len(sides)} photos of {len(held)} people.\n| | PSNR, dB | SSIM | Identity distance | Rank-1 | No face |")
+    for name, pictures in methods.items():
+        psnr, alike = (
+            np.mean([f(x.copy(), p.front.square.copy()) for x, p in zip(pictures, sides, strict=True)])
+            for f in (cv2.PSNR, ssim)
+        )
+        found = [
+            (d, t, p.person) for x, t, p in zip(pictures, truths, sides, strict=True) if (d := described(x)) is not None
+        ]
+        apart = np.mean([np.linalg.norm(d - truth) for d, truth, _ in found])
+        first = sum(np.linalg.norm(gallery - d, axis=1).argmin() == person for d, _, person in found) / len(sides)
+        print(f"| {name} | {psnr:.2f} | {alike:.3f} | {apart:.3f} | {100 * first:.0f} % | {len(sides) - len(found)} |")
+    some = [sides[i] for i in np.linspace(0, len(sides) - 1, SHOWN).astype(int)]
+    columns = [[pair.profile.square, labelled(models[0].frontal(pair.profile)), pair.front.square] for pair in some]
+    write_picture(sheet, np.hstack(list(map(np.vstack, columns))))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), [Path(name) for name in sys.argv[3:]])
