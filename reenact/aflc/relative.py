@@ -31,7 +31,7 @@ from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
 
 # Radians of yaw and of pitch. One picture takes the first pair without tearing; footage of turns extends it.
-_LEAST_TURN, _MOST_TURN = (0.5, 0.22), (0.6, 0.4)
+_LEAST_TURN, _MOST_TURN = (0.54, 0.22), (0.6, 0.4)
 
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose
 # a larger move is nearly always the tracker slipping, or a turn hiding the far cheek.
@@ -128,5 +128,5 @@ class Relative:
         # On the far side the outline is no longer the ear but the cheek, which is much nearer the front.
         # The depths are an average of both sides, so the near ear lies a little deeper; but its jaw must not bulge.
         far = np.sign(yaw) * np.sign(face[CHEEK, 0]) > 0
-        expression[CHEEK, 0] += np.where(far, 0.5, _NEAR) * np.sin(yaw) * np.maximum(0, -self._head[CHEEK, 2])
+        expression[CHEEK, 0] += np.where(far, 0.45, _NEAR) * np.sin(yaw) * np.maximum(0, -self._head[CHEEK, 2])
         return kept_in_frame(transform(self._into_picture, pose.project(self._head, expression)), self._target)

@@ -14,12 +14,13 @@ from reenact.face.landmarks import BROWS, CHEEK, EYE_CORNERS, LOWER_LIDS, MOUTH,
 # Each part: its points, the seconds over which it is pulled to the predictor, and the disagreement, in face widths,
 # from which the predictor is believed outright. Lips and lids cover and uncover things, which misleads the flow.
 _PARTS = (
-    (CHEEK, 0.30, 0.050),
+    (CHEEK, 0.40, 0.050),
     (BROWS, 0.20, 0.030),
-    (np.r_[NOSE, EYE_CORNERS.ravel()], 0.30, 0.030),
+    (np.r_[NOSE, EYE_CORNERS.ravel()], 0.40, 0.030),
     (np.r_[UPPER_LIDS, LOWER_LIDS], 0.10, 0.012),
     (MOUTH, 0.10, 0.016),
 )
+_FLOW_NOISE = 0.004  # face widths
 _EYE_SECONDS, _EYE_JUMP = 0.2, 0.008
 
 
@@ -40,10 +41,14 @@ def carried(before: Array, points: Points, after: Array, guess: Points) -> Point
     return np.where(found, 2.0 * moved, np.nan)
 
 
-def steadied(expected: Points, measured: Points, seconds: float) -> Points:
-    """Blend the landmarks that the flow expects with those measured `seconds` after the last frame."""
-    error = np.nan_to_num(measured - expected)
-    disagreement = np.square(error).sum(1) / width(measured) ** 2
+def steadied(last: Points, expected: Points, measured: Points, seconds: float) -> Points:
+    """Blend the landmarks that the flow expects with those measured `seconds` after the `last` ones."""
+    moves, unit = np.nan_to_num(expected - last), width(measured)
+    # On smooth skin the flow is mostly noise, so a point's small departure from the head's own movement is dropped.
+    own = moves - np.median(moves, 0)
+    moves -= own * np.exp(-np.square(own).sum(1, keepdims=True) / (_FLOW_NOISE * unit) ** 2)
+    error = np.where(np.isnan(expected), 0, measured - last - moves)
+    disagreement = np.square(error).sum(1) / unit**2
     kept = np.empty((len(measured), 1))
     for points, time_constant, limit in _PARTS:
         surprise = (disagreement[points].mean() + disagreement[points]) / 2 / limit**2

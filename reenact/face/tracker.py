@@ -77,7 +77,7 @@ class Tracker:
                 if not detector.holds_face(patch):
                     return None
                 self._confirmed = self._time
-            measured = steadied(expected, measured, seconds)
+            measured = steadied(guess, expected, measured, seconds)
         eyes = read_eyes(small, eye_middles(measured) / 2)
         self._eyes = eyes if self._patch is None else steadied_eyes(self._eyes, eyes, seconds)
         self._patch = small, measured

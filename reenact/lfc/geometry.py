@@ -121,7 +121,9 @@ class Geometry:
 
     def wrap(self, textures: Grid, lips: Lips, field: tuple[Grid, Grid]) -> Grid:
         """The pictures in which the textures' faces have the landmarks that gave `lips` and `field`."""
-        x, y = self._places(field)
+        # Shoulders that come in from beyond the sides or the bottom are mirrored, which shows less than a smear.
+        x, y, last = self._steps + field[0], self._steps[:, None] + field[1], self.size - 1
+        x, y = self._places((field[0] - 2 * (x - x.clip(0, last)), field[1] - 2 * (y - last).clip(0)))
         window = Window(lips.middle + 0.1 * lips.down, 0.8 * abs(self._unit), self.size, self.pixels)
         parted = lips.parted(window.x, window.y)
         x[window.index], y[window.index] = (self.pixels.sample(at[..., None], *parted)[..., 0] for at in (x, y))

@@ -14,7 +14,7 @@ from reenact.lfc.fitting.matte import person_in, soft_hull
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.geometry import GRID
 from reenact.lfc.layer import Layer, fit_layer
-from reenact.lfc.pixels import Pixels, as_bytes, ramp
+from reenact.lfc.pixels import Pixels, as_bytes
 
 FLOW_FRAMES = 400
 ROUNDS = 3  # optical flow falls short of large movements, so it runs again on what is left
@@ -35,9 +35,6 @@ def fit_still(textures: Textures, generic_drift: Array) -> tuple[Array, dict[str
     person = reduced(person_in(as_bytes(reference), neutral).astype(np.float32), GRID) > 0
     # Among the features the landmarks know better: optical flow takes the folds of a smile for movement.
     free = 1 - reduced(soft_hull(neutral[BROWS[0] :], size, 0, 0.08 * width(neutral)), GRID)[..., None]
-    # Shoulders that came in from beyond the picture's sides or bottom would be a smear.
-    x, y = (pixel_grid(GRID) * (size / GRID) / width(neutral)).transpose(2, 0, 1)
-    free = free * ramp(np.dstack([np.minimum(x, x[:, ::-1]) / 0.4, y[::-1] / 0.25]))
     for _ in range(ROUNDS):
         flows = textures.each(some, partial(coarse_flow, reference))
         shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)
