@@ -3,7 +3,7 @@
     python benchmarks/frontal.py PEOPLE SHEET.jpg MODEL...
 
 PEOPLE is the folder they were trained on. Every held-out photo from the side in which a face is found is scored against
-that person's frontal one.
+that person's frontal one. The sheet shows blends of two such people, so that it can be shared.
 """
 
 import sys
@@ -15,6 +15,7 @@ import numpy as np
 from reenact import Frontalizer
 from reenact.arrays import Array, Picture
 from reenact.evaluation.measures import Recogniser, face_in
+from reenact.frontal.augment import blended
 from reenact.frontal.layout import given
 from reenact.frontal.people import is_frontal, photos_by_person, read_pairs
 from reenact.media.label import labelled
@@ -52,7 +53,7 @@ def main(people: Path, sheet: Path, paths: list[Path]) -> None:
         padded = cv2.copyMakeBorder(square, 32, 32, 32, 32, cv2.BORDER_REPLICATE)
         return None if (face := face_in(padded)) is None else recogniser.describe(padded, face)
 
-    # One photo of each person: their first frontal one.
+    # One photo of each person: their first frontal one. The sheet shows blends of two such people, so that it can be shared.
     gallery = np.array([described(next(p for p in pairs if p.person == n).front.square) for n in range(len(held))])
     truths = [described(pair.front.square) for pair in sides]
     methods = {
@@ -76,8 +77,12 @@ def main(people: Path, sheet: Path, paths: list[Path]) -> None:
         apart = np.mean([np.linalg.norm(d - truth) for d, truth, _ in found])
         first = sum(np.linalg.norm(gallery - d, axis=1).argmin() == person for d, _, person in found) / len(sides)
         print(f"| {name} | {psnr:.2f} | {alike:.3f} | {apart:.3f} | {100 * first:.0f} % | {len(sides) - len(found)} |")
-    some = [sides[i] for i in np.linspace(0, len(sides) - 1, SHOWN).astype(int)]
-    columns = [[pair.profile.square, labelled(models[0].frontal(pair.profile)), pair.front.square] for pair in some]
+    columns = []
+    for number in np.linspace(0, len(sides) - 1, SHOWN).astype(int):
+        one = sides[number]
+        others = [pair for pair in sides[number + 1 :] + sides[:number] if pair.path.name == one.path.name] or [one]
+        profile, front = blended(one.profile, others[0].profile, 0.5), blended(one.front, others[0].front, 0.5)
+        columns.append([profile.square, labelled(models[0].frontal(profile)), front.square])
     write_picture(sheet, np.hstack(list(map(np.vstack, columns))))
 
 

@@ -28,7 +28,7 @@ from reenact.media.pictures import read_picture, write_picture
 
 VOLUNTEERS = {
     "blend": ("094", "127", "064", "030", "134", "032"),
-    "blend-2": ("137", "096", "114", "042", "043", "044"),
+    "blend-2": ("042", "096", "114", "008", "044", "024"),
     "blend-3": ("009", "010", "100", "097", "139", "002"),
 }
 CONSENT = (

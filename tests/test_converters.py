@@ -63,7 +63,7 @@ def test_a_turn_eases_off_at_the_edge_of_what_the_footage_shows(target):
         return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((70, 2)))
 
     converter = Relative(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.6, 0.6)]), rest))
-    for yaw, limit in ((-1.4, -0.54), (1.4, 0.6)):
+    for yaw, limit in ((-1.4, -0.36), (1.4, 0.6)):
         shown, wanted = converter.convert(turned(yaw), rest, None)[17:], turned(limit)[17:]
         assert distance(transform(fit_similarity(shown, wanted), shown), wanted) < 0.3
 

@@ -30,8 +30,8 @@ from reenact.face.landmarks import (
 from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
 
-# Radians of yaw and of pitch. One picture takes the first pair without tearing; footage of turns extends it.
-_LEAST_TURN, _MOST_TURN = (0.54, 0.22), (0.6, 0.4)
+# Radians of yaw and of pitch. One picture takes the first pair without tearing; footage extends it.
+_LEAST_TURN, _MOST_TURN = (0.36, 0.18), (0.6, 0.4)
 
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose
 # a larger move is nearly always the tracker slipping, or a turn hiding the far cheek.
@@ -88,6 +88,8 @@ def _with_eyes(face: Points, worn: Points, theirs: Points, expression: Points) -
     openness = (lid_gaps(theirs + expression) / lid_gaps(theirs).clip(0.02)).clip(0)
     apart = np.diff(openness)[0]
     openness = openness.mean() + np.array([-0.5, 0.5]) * apart * np.interp(abs(apart), (_WINK, 2 * _WINK), (0, 1))
+    # Narrow eyes widen by as much as the source's do, which is more than in proportion.
+    openness += (openness - 1).clip(0) * (lid_gaps(theirs) / lid_gaps(face).clip(0.02) - 1).clip(0)
     lids = result[LOWER_LIDS] + (face[UPPER_LIDS] - face[LOWER_LIDS]) * np.column_stack(
         [np.ones(4), np.repeat(openness, 2)]
     )
@@ -97,9 +99,14 @@ def _with_eyes(face: Points, worn: Points, theirs: Points, expression: Points) -
     return result
 
 
+def turns_allowed(track: Array, neutral: Points, *, photos: bool) -> Array:
+    """What a target keeps of `turns_shown`. Video, which is softer, takes more stretching than a photo does."""
+    return np.maximum(turns_shown(track, neutral), 0 if photos else (0.415, 0.17))
+
+
 class Relative:
     def __init__(self, target: Points, turns: Array | float = 0.0) -> None:
-        """`turns` is what `turns_shown` gave for the target's footage."""
+        """`turns` is what `turns_allowed` gave for the target's footage."""
         self._limits = np.clip(1.3 * np.broadcast_to(turns, (2, 2)), _LEAST_TURN, _MOST_TURN)
         # A target seen from the side has little left to show on its far side, and nothing to turn back with.
         aside = split_pose(target, shapes().head(shapes().mean))[0].yaw * np.array([-1, 1])

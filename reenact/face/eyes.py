@@ -45,13 +45,17 @@ def read_eyes(patch: Array, middles: Points) -> Array:
     return UNIT * x.astype(float)
 
 
-def with_eyes(outlined: Points, eyes: Array, face_width: float) -> Points:
-    """dlib's landmarks of a level face, with the pupils and the upper lids that `read_eyes` found."""
+def with_eyes(outlined: Points, eyes: Array, face_width: float, *, alone: bool = False) -> Points:
+    """dlib's landmarks of a level face, with the pupils and the upper lids that `read_eyes` found.
+
+    A picture that stands `alone` is seldom a blink, and dlib is believed unless the eye is plainly shut.
+    """
     points = np.vstack([outlined[:OUTLINED], eye_middles(outlined) + face_width * eyes[:, :2]])
     read, given = eyes[:, 2], lid_gaps(outlined).clip(1e-6)
     # Real lashes leave a shut eye reading a little open. For an eye that is plainly open, dlib knows as much.
     read = face_width * np.interp(read, (_SHUT, _OPEN, 1), (0, _OPEN, 1))
-    read += np.interp(eyes[:, 2], (0.8 * _OPEN, 1.2 * _OPEN), (0, 0.65)) * (given - read)
+    trust = ((_SHUT, 1.6 * _SHUT), (0, 1)) if alone else ((0.8 * _OPEN, 1.2 * _OPEN), (0, 0.65))
+    read += np.interp(eyes[:, 2], *trust) * (given - read)
     points[UPPER_LIDS, 1] = points[LOWER_LIDS, 1] - np.repeat(read, 2)
     shape = (outlined[LOWER_LIDS, 1] - outlined[UPPER_LIDS, 1]) - np.repeat(given, 2)  # which side is the higher
     points[UPPER_LIDS, 1] -= shape * np.repeat(np.minimum(1, read / given), 2)

@@ -35,7 +35,7 @@ class Tracker:
         self._eyes, self._lean, self._turn = np.zeros((2, 3)), np.zeros((OUTLINED, 2)), 0
         self._shape: tuple[int, ...] | None = None
         self._time = self._searched = self._looked = self._confirmed = -math.inf
-        self.most_faces = 0
+        self._alone, self.most_faces = False, 0
 
     def track(self, picture: Picture, time: float) -> Points | None:
         """The landmarks in an RGB or grey frame taken at `time` seconds, or None if the face is not seen."""
@@ -57,6 +57,7 @@ class Tracker:
 
     def photo(self, picture: Picture) -> Points | None:
         """The landmarks in a picture that stands alone."""
+        self._alone = True
         if (points := self.track(picture, 0)) is not None or self.most_faces or (self._face or 1) > 1:
             return points
         image = detector.grey(picture)
@@ -81,7 +82,7 @@ class Tracker:
         eyes = read_eyes(small, eye_middles(measured) / 2)
         self._eyes = eyes if self._patch is None else steadied_eyes(self._eyes, eyes, seconds)
         self._patch = small, measured
-        return transform(inverse(matrix), with_eyes(measured, self._eyes, detector.PATCH_FACE))
+        return transform(inverse(matrix), with_eyes(measured, self._eyes, detector.PATCH_FACE, alone=self._alone))
 
     def _measured(self, patch: Array) -> Points:
         """The mean of the predictor's two opinions, for little more than the price of one.

@@ -27,7 +27,7 @@ class Augmenter:
         if share:
             near = np.square(self._shapes - self._shapes[number]).sum(1).argsort()[: max(_ALIKE, len(self._pairs) // 5)]
             second = self._pairs[random.choice(near)]
-            profile, front = _blended(profile, second.profile, share), _blended(front, second.front, share)
+            profile, front = blended(profile, second.profile, share), blended(front, second.front, share)
             shares[second.person] += share
         levels = np.linspace(0, 1, 256)[:, None] ** np.exp(random.normal(0, 0.2) + random.normal(0, 0.04, 3))
         levels = 255 * levels * np.exp(random.normal(-0.05, 0.18) + random.normal(0, 0.06, 3)) + random.normal(0, 6)
@@ -36,6 +36,6 @@ class Augmenter:
         return View(cv2.LUT(profile.picture, table), face), View(cv2.LUT(front.picture, table), front.face), shares
 
 
-def _blended(a: View, b: View, share: float) -> View:
+def blended(a: View, b: View, share: float) -> View:
     face = a.face + share * (b.face - a.face)
     return View(cv2.addWeighted(a.bent(face), 1 - share, b.bent(face), share, 0), face)

@@ -15,7 +15,7 @@ _LASHES = 0.07  # the band that moves with the upper lid
 _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the frame of a pair of glasses.
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
-MOST_OPEN = 1.35
+MOST_OPEN = 1.45
 
 
 def eyes_box(face: Points, size: int) -> Array:
@@ -61,10 +61,12 @@ class Lids:
         away = np.maximum(upper - own.imag - 1.5 * _LASHES, own.imag - lower - _LASHES)
         near = (away > 0) & (away < _REACH) & (np.abs(own.real - 0.5) < 0.55)
         brightness = picture.mean(2)
-        low, high = np.quantile(brightness[near], (0.3, 0.9)) if near.any() else (0, 255)  # not brows, frames or glare
+        low, high = (
+            np.quantile(brightness[near], (0.45, 0.92)) if near.any() else (0, 255)
+        )  # not brows, frames or glare
         weight = (near & (brightness >= low) & (brightness <= high)).astype(np.float32)[..., None] + 1e-6
         total = cv2.GaussianBlur(np.dstack([weight * picture, weight]).astype(np.float32), (0, 0), 0.25 / self._pixel)
-        rounded = 0.8 + 0.2 * np.exp(-np.square((own.real - 0.5) / 0.33) - np.square((own.imag + 0.07) / 0.17))
+        rounded = 0.84 + 0.2 * np.exp(-np.square((own.real - 0.5) / 0.33) - np.square((own.imag + 0.07) / 0.17))
         return total[..., :3] / total[..., 3:] * rounded[..., None]
 
     def _read(self, u: Grid, v: Grid) -> Grid:
@@ -99,4 +101,4 @@ class Lids:
 
         seen = (0.5 - xp.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
         seam = xp.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
-        return mixed(skin, ball, seen) * (1 - 0.45 * seam[..., None]) - self._picture
+        return mixed(skin, ball, seen) * (1 - 0.55 * seam[..., None]) - self._picture

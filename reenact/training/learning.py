@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from reenact.aflc.relative import turns_shown
+from reenact.aflc.relative import turns_allowed
 from reenact.arrays import Array
 from reenact.files import replacing
 from reenact.lfc.cues import PARTS
 from reenact.lfc.examples import draw_examples
 from reenact.lfc.fitting.prior import fit_prior
-from reenact.lfc.footage import Footage
+from reenact.lfc.footage import STRETCHES, Footage
 from reenact.lfc.renderer import Renderer
 from reenact.progress import Progress
 from reenact.settings import PRESETS, TrainSettings
@@ -53,7 +53,8 @@ def learn(
     `show` is given the tensors so far, now and then, while the trainer runs.
     """
     chosen = footage.split()[0]
-    tensors = {"neutral": footage.neutral, "turns": turns_shown(footage.landmarks[chosen], footage.neutral)}
+    turns = turns_allowed(footage.landmarks[chosen], footage.neutral, photos=len(chosen) < STRETCHES)
+    tensors = {"neutral": footage.neutral, "turns": turns}
     preset, prior, held_out = PRESETS[settings.preset], {}, {}
     if preset.prior:
         prior = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
