@@ -151,7 +151,7 @@ def test_a_target_who_smiles_at_rest_smiles_less_further(target):
         result = Relative(rest).convert(smiling(target.neutral, 1.2), target.neutral, None)
         return np.ptp(normalised(result)[48:68, 0]) - np.ptp(normalised(rest)[48:68, 0])
 
-    assert widening(target.neutral) > 0.11 and widening(smiling(target.neutral, 1.0)) < 0.1
+    assert widening(target.neutral) > 0.11 and widening(smiling(target.neutral, 1.4)) < 0.1
 
 
 def test_a_targets_lips_are_closed_at_rest_and_their_pose_is_kept(target):

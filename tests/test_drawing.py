@@ -48,7 +48,8 @@ def at(picture, points):
 def test_the_warp_takes_landmarks_home_and_never_folds(target, seed):
     rest, face = target.neutral, random_face(target.neutral, seed)
     found, fixed = places(Geometry(256, rest, Pixels()), face), np.r_[EYE_CORNERS.ravel(), NOSE[:3]]
-    assert np.abs(at(found, face[fixed]) - rest[fixed]).max() < 1.2
+    error = np.abs(at(found, face[fixed]) - rest[fixed])
+    assert error[:4].max() < 0.4 and error.max() < 2.5  # the nose's landmarks are rough, and are followed loosely
     (xx, yx), (xy, yy) = (np.gradient(found, axis=axis)[40:240, 40:216].transpose(2, 0, 1) for axis in (1, 0))
     assert (xx * yy - xy * yx).min() > 0
 

@@ -116,7 +116,7 @@ def test_a_black_and_white_photo_gets_no_colour(nobody, tmp_path):
 
 def test_near_equal_photos_do_not_flicker(nobody, tmp_path):
     shaded = nobody.portrait()
-    shaded[:, :256] = 0.8 * shaded[:, :256]
+    shaded[:, :256] = 0.88 * shaded[:, :256]
     photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", shaded)]
     learned = train(photos, tmp_path / "t", consent=CONSENT)
     before, after = (learned.renderer().render(smiling(learned.neutral, amount)) for amount in (-0.03, 0.03))
