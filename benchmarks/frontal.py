@@ -53,7 +53,7 @@ def main(people: Path, sheet: Path, paths: list[Path]) -> None:
         padded = cv2.copyMakeBorder(square, 32, 32, 32, 32, cv2.BORDER_REPLICATE)
         return None if (face := face_in(padded)) is None else recogniser.describe(padded, face)
 
-    # One photo of each person: their first frontal one. The sheet shows blends of two such people, so that it can be shared.
+    # One photo of each person: their first frontal one.
     gallery = np.array([described(next(p for p in pairs if p.person == n).front.square) for n in range(len(held))])
     truths = [described(pair.front.square) for pair in sides]
     methods = {

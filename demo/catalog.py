@@ -43,11 +43,13 @@ class Catalog:
         if path := self.file(request, name):
             path.touch()
 
-    def reenactor(self, request: Any, target: str | None, *, small: bool = False, **settings: Any) -> Reenactor:
-        """Every result on the page comes from here, with the visible label on."""
+    def reenactor(self, request: Any, target: str | None, **settings: Any) -> Reenactor:
+        """Every result on the page comes from here, with the visible label on. `small` takes `Target.smaller`."""
         self.keep(request, target)
         chosen = self.get(request, target)
-        return Reenactor(chosen.smaller if small else chosen, label=True, device=self.device, **settings)
+        return Reenactor(
+            chosen.smaller if settings.pop("small", False) else chosen, label=True, device=self.device, **settings
+        )
 
     def check_room(self, request: Any) -> None:
         if len(self._own(request)) >= _MOST_OWN:
