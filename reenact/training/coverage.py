@@ -10,7 +10,7 @@ _FEW = 0.004  # the share of the frames that must show a thing; a single one may
 
 
 def lacking(track: Array, neutral: Points) -> tuple[str, ...]:
-    """A short phrase for each kind of movement that the (n, 68, 2) landmarks never make."""
+    """A short phrase for each kind of movement that the (n, 70, 2) landmarks never make."""
     rest = normalised(neutral)
     faces = np.array([rest, *(aligned(points, rest) for points in track)])
     lips, mouth = lip_gap(faces), faces[:, 54, 0] - faces[:, 48, 0]
