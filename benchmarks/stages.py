@@ -34,7 +34,7 @@ def stages(video: Video, target: Target) -> dict[str, float]:
     found["Track"] = seconds(lambda: track.extend(tracker.track(f.picture, float(f.time)) for f in greys))
     if any(face is None for face in track):
         sys.exit("The face must be in view throughout the first frames.")
-    neutral, relative = clip_neutral(np.array(track)), Relative(target.neutral, target.tensors["turns"])
+    neutral, relative = clip_neutral(np.array(track)), Relative(target.neutral, target.turns)
     found["`relative` converter"] = seconds(lambda: points.extend(relative.convert(x, neutral, None) for x in track))
 
     def draw(person: Target) -> float:
@@ -44,7 +44,7 @@ def stages(video: Video, target: Target) -> dict[str, float]:
         pictures.clear()
         return seconds(lambda: pictures.extend(picture for some in batches for picture in renderer.render_all(some)))
 
-    found["Prior"] = draw(target.without_generator()) if "prior.texture" in target.tensors else 0.0
+    found["Prior"] = draw(target.without_generator()) if target.has_prior else 0.0
     found["Generator"] = draw(target) - found["Prior"] if target.info.steps else 0.0
     with TemporaryDirectory() as folder:
         found["Encode"] = seconds(lambda: write_silent_video(Path(folder) / "out.mp4", pictures, video.rate))

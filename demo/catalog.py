@@ -11,7 +11,8 @@ from demo.storage import Storage
 from reenact.errors import ReenactError
 from reenact.model_files import SUFFIX
 from reenact.pipeline import Reenactor
-from reenact.target import Target, read_info
+from reenact.target import Target
+from reenact.target_lookup import read_info
 
 _MOST_OWN = 6
 

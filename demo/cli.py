@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, plain
 from reenact.settings import DEFAULT_TARGET
-from reenact.terminal import command_group, plain, run_command
+from reenact.terminal import command_group, run_command
 from study.cli import DatabaseOption, HostOption, PortOption
 
 app = command_group()
@@ -36,7 +36,7 @@ def serve(
             raise ReenactError("This --target is the local page's. For a Space, put it after `space DIR`.")
         return
     from demo import server
-    from reenact.target import bundled_targets, target_path
+    from reenact.target_lookup import bundled_targets, target_path
 
     targets = [*map(target_path, [*(target or []), DEFAULT_TARGET]), *bundled_targets().values()]
     server.serve(

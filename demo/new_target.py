@@ -113,7 +113,7 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
     def take(file: str, request: gr.Request) -> dict[Any, Any]:
         with explained(catalog.storage):
             target = Target.load(Path(file))
-            target.check(catalog.device, file)
+            target.renderer(catalog.device)  # which alone can tell that a generator is damaged
             return adopted(catalog.add(request, target), request) | {sheet: "", made: None}
 
     def dropped(files: list[str] | None, consent: str) -> dict[Any, Any]:

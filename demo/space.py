@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 from reenact.errors import ReenactError
 from reenact.model_files import SUFFIX
-from reenact.target import Target, bundled_targets, read_info, target_path
+from reenact.target import Target
+from reenact.target_lookup import bundled_targets, read_info, target_path
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")

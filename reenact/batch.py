@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, from_system
 from reenact.files import PathLike
 from reenact.media.folders import media_in
-from reenact.media.pictures import is_picture
-from reenact.media.results import recorded_job
+from reenact.media.results import recorded_job, result_name
 from reenact.pipeline import Reenactor, Summary
 from reenact.progress import Progress, silent
 
@@ -50,9 +49,7 @@ def run_all(
             progress("Reenacting", number + (done / total if total else 0), len(paths))
 
         try:
-            result = folder / (source.stem + (".png" if is_picture(source) else ".mp4"))
-            if (other := taken.setdefault(result.name.casefold(), source)) != source:
-                raise ReenactError(f"{source}: its result would have the same name as that of {other}. Rename one.")
+            result = folder / result_name(source, taken)
             recorded, job = recorded_job(result), reenactor.job(source)
             if recorded == job:
                 yield Outcome(source)
@@ -63,5 +60,5 @@ def run_all(
         except ReenactError as error:
             yield Outcome(source, error=error)
         except OSError as error:
-            yield Outcome(source, error=ReenactError(f"{source}: {error.strerror or error}."))
+            yield Outcome(source, error=from_system(error))
     progress("Reenacting", 1, 1)

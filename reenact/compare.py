@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +11,8 @@ from reenact.files import PathLike, new_folder
 from reenact.media.folders import media_files
 from reenact.media.label import labelled
 from reenact.media.pictures import is_picture, write_picture
-from reenact.media.reader import Video
+from reenact.media.reader import video_in
+from reenact.media.results import result_name
 from reenact.pipeline import Reenactor
 from reenact.progress import Progress, silent
 from reenact.settings import DEFAULT_TARGET, ConverterName
@@ -35,9 +37,11 @@ def compare(
         if (other := clips.setdefault(path.stem.casefold(), path)) != path:
             raise ReenactError(f"{path}: its clip would have the same name as that of {other}. Rename one.")
     for path in [*clips.values(), *([Path(reference)] if reference else [])]:
-        _ = is_picture(path) or Video(path)  # so that a bad file stops the job before it starts
+        video_in(path)  # so that a bad file stops the job before it starts
     target = target if isinstance(target, Target) else Target.load(target)
     reenactors = {name: Reenactor(target, converter=name, device=device) for name in get_args(ConverterName)}
+    for path in clips.values():  # and so that one without a face does not cost all the clips before it
+        _check_face(reenactors["none"], path)
     with new_folder(Path(out)) as folder:
         for name in ("source", "target", *reenactors):
             (folder / name).mkdir()
@@ -49,6 +53,14 @@ def compare(
             shutil.copy(path, folder / "source")
             for step, (name, reenactor) in enumerate(reenactors.items()):
                 progress("Rendering", number + step / len(reenactors), len(clips))
-                reenactor.run(path, folder / name / (path.stem + (".png" if is_picture(path) else ".mp4")))
+                reenactor.run(path, folder / name / result_name(path, {}))
         progress("Rendering", 1, 1)
     return len(clips)
+
+
+def _check_face(reenactor: Reenactor, source: Path) -> None:
+    if is_picture(source):
+        reenactor.photo(source)
+    else:
+        with closing(reenactor.results(source)) as frames:
+            next(frames)

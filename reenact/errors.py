@@ -1,4 +1,13 @@
-"""The error that a user can mend."""
+"""The error that a user can mend, and its one line."""
+
+import errno
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+FREE_SPACE = "Free some space, or write elsewhere."
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NOT_WRITABLE = (*_NO_ROOM, errno.EACCES, errno.EROFS)
 
 
 class ReenactError(Exception):
@@ -11,3 +20,26 @@ class UnusableFootage(ReenactError):
 
 class OtherRelease(ReenactError):
     """A file of ours, in a format that this release does not read."""
+
+
+def plain(text: object) -> str:
+    """One line, without the control characters by which a name or a statement could rewrite the terminal."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in str(text))
+
+
+def from_system(error: OSError) -> ReenactError:
+    """A full disk, or a file that may not be read or written, in the same form."""
+    where = f"{error.filename}: " if error.filename else ""
+    advice = FREE_SPACE if error.errno in _NO_ROOM else "Check the path and its permissions."
+    return ReenactError(f"{where}{error.strerror or error}. {advice}")
+
+
+@contextmanager
+def downloading(failure: str) -> Iterator[None]:
+    """Give this message for whatever goes wrong, since each client has errors of its own; unless it is the disk."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NOT_WRITABLE:
+            raise
+        raise ReenactError(failure) from error

@@ -13,13 +13,12 @@ import numpy as np
 
 from reenact.aflc.converter import Converter, Unconverted
 from reenact.aflc.gaps import GapBridge
-from reenact.aflc.neutral import ClipNeutral, RunningNeutral, photo_neutral
+from reenact.aflc.neutral import ClipNeutral, photo_neutral
 from reenact.aflc.paper import PaperConverter, Steps
 from reenact.aflc.relative import Relative
 from reenact.aflc.strength import strengthened
 from reenact.arrays import Picture, Points
 from reenact.errors import ReenactError
-from reenact.face.track import FIRST_FRAMES, Sighting, tracked
 from reenact.face.tracker import Tracker
 from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
@@ -27,16 +26,17 @@ from reenact.media.label import labelled
 from reenact.media.pictures import (
     checked_picture,
     fitted,
-    is_picture,
     picture_format,
     read_picture,
     write_picture,
 )
-from reenact.media.reader import Frame, Video
+from reenact.media.reader import Frame, Video, video_in
 from reenact.media.results import check_replaceable
 from reenact.media.writer import check_video_output, write_video
 from reenact.progress import Progress, silent
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
+from reenact.sightings import FIRST_FRAMES, Sighting, tracked
+from reenact.stream import Stream
 from reenact.target import Target
 from reenact.threads import CORES, mapped
 
@@ -118,35 +118,24 @@ class Reenactor:
 
     def reset(self) -> None:
         """Forget the live stream's face, as for a new person."""
-        self._tracker, self._bridge = Tracker(self.settings.face), GapBridge(self.target.neutral)
+        self._stream, self._bridge = Stream(self.settings.face), GapBridge(self.target.neutral)
         self._converter = self._new_converter()
-        self._neutral: RunningNeutral | None = None
-        self._shape: tuple[int, ...] = ()
-        self._neutral_wanted = False
         self.face_seen = False  # in the last frame
 
     def set_neutral(self) -> None:
         """Take the next face that `frame` sees as the stream's face at rest, in place of the running estimate."""
-        self._neutral_wanted = True
+        self._stream.set_neutral()
 
     def take_over(self, other: "Reenactor") -> None:
         """Go on with another Reenactor's live stream. This is how its target or settings change without a stumble."""
-        self._tracker, self._neutral, self._shape = other._tracker, other._neutral, other._shape
-        self._neutral_wanted = other._neutral_wanted
+        self._stream = other._stream
 
     def frame(self, picture: Picture, time: float | None = None) -> Picture:
         """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
         picture, time = checked_picture(picture), monotonic() if time is None else float(time)
-        if picture.shape != self._shape:  # the neutral face is in the old picture's pixels
-            self._shape, self._neutral = picture.shape, None
-        source, points = self._tracker.track(picture, time), None
-        if source is not None:
-            self._neutral = self._neutral or RunningNeutral(source, time)
-            if self._neutral_wanted:
-                self._neutral.hold(source)
-                self._neutral_wanted = False
-            points = self._converted(self._converter, source, self._neutral.update(source, time), picture)
-        self.face_seen = source is not None
+        seen = self._stream.see(picture, time)
+        points = None if seen is None else self._converted(self._converter, *seen, picture)
+        self.face_seen = seen is not None
         return self._shown(self._bridge.step(points, time), picture)
 
     def photo(self, photo: Picture | PathLike) -> Picture:
@@ -163,13 +152,13 @@ class Reenactor:
         An earlier result at `out` is replaced; any other file only with `overwrite`.
         """
         source, out, began = Path(source), Path(out), monotonic()
-        video = None if is_picture(source) else Video(source)
+        video = video_in(source)
         if video:
             check_video_output(out, video)
         else:
             picture_format(out)
-        check_output(out, source)
-        check_replaceable(out, overwrite)
+        check_output(out, source, self.target.path or source)
+        check_replaceable(out, overwrite=overwrite)
         converter = self._new_converter()
         if video is None:
             write_picture(out, self._photo(source, converter), self.job(source))
@@ -199,7 +188,7 @@ class Reenactor:
         if self.settings.converter == "paper":
             return self._paper_converter()
         if self.settings.converter == "relative":
-            return Relative(self.target.neutral, self.target.tensors["turns"])
+            return Relative(self.target.neutral, self.target.turns)
         return Unconverted(self.target.neutral)
 
     def _converted(self, converter: Converter, source: Points, neutral: Points, picture: Picture | None) -> Points:

@@ -18,6 +18,7 @@ Strength: TypeAlias = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 
 DEFAULT_TARGET = "blend"
 FRONTAL_WIDTH = 0.25
+MAX_VIDEO_PIXELS = 8192 * 4320  # 8K
 # The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
 CHEEK_WEIGHTS = (0.6, 0.6)
 REST_WEIGHTS = (0.4, 0.4)
@@ -45,7 +46,6 @@ class Preset(Optimising):
     batch: int = 1
     gpu_batch: int = 8
     patch: float = 1.0  # the share of the generator's window, by side, that one training example covers
-    gan_weight: float = 1.0
     l1_weight: float = 100.0  # lambda 1
     identity_weight: float = 10.0  # lambda 2
     layer_weights: tuple[float, ...] = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1.0)  # W

@@ -4,7 +4,6 @@ import logging
 import signal
 import sys
 import time
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,17 +11,12 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, from_system, plain
 from reenact.progress import Progress
 
 _LINE_EVERY = 10.0  # seconds between progress lines in a log file
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def plain(text: object) -> str:
-    """One line, without the control characters by which a name or a statement could rewrite the terminal."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in str(text))
 
 
 class _Notes(logging.Handler):
@@ -76,11 +70,14 @@ def run_command(app: typer.Typer) -> None:
     for log in map(logging.getLogger, ("reenact", "study")):
         log.addHandler(_Notes())
         log.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    for stop in signal.Signals:  # a `kill` or a closed terminal unwinds the stack, so that partial files are removed
+        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except ReenactError as error:
         sys.exit(plain(error))
-    except OSError as error:  # a full disk, a file that may not be read
-        where = f"{error.filename}: " if error.filename else ""
-        sys.exit(plain(f"{where}{error.strerror or error}. Check the path, its permissions and the free space."))
+    except OSError as error:
+        sys.exit(plain(from_system(error)))
+    except MemoryError:
+        sys.exit("There is not enough memory. Close other programs, or use a smaller file.")

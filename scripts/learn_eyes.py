@@ -17,9 +17,19 @@ from safetensors.numpy import save_file
 
 from reenact.arrays import Array, Picture, Points
 from reenact.face import detector, eyes
-from reenact.face.landmarks import PUPILS, eye_middles, lid_gaps, similarity, transform, upright, with_pupils
+from reenact.face.landmarks import (
+    LOWER_LIDS,
+    OUTLINED,
+    PUPILS,
+    UPPER_LIDS,
+    eye_middles,
+    lid_gaps,
+    similarity,
+    transform,
+    upright,
+)
 from reenact.face.warp import resample
-from reenact.lfc.lids import Lids
+from reenact.lfc.lids import EYE_WIDTH, Lids
 from reenact.lfc.pixels import Pixels
 from reenact.media.pictures import read_picture
 
@@ -63,6 +73,12 @@ def filmed(picture: Array, middles: Points) -> tuple[Array, Array]:
     return (view + noise).clip(0, 255).astype(np.uint8), matrix
 
 
+def with_pupils(outlined: Points) -> Points:
+    """dlib's 68 landmarks, completed by pupils that look straight ahead."""
+    lids = outlined[UPPER_LIDS].reshape(2, 2, 2).mean(1), outlined[LOWER_LIDS].reshape(2, 2, 2).mean(1)
+    return np.vstack([outlined[:OUTLINED], (eye_middles(outlined) + 1.2 * lids[0] + 0.8 * lids[1]) / 3])
+
+
 def examples(path: Path) -> list[tuple[Array, Array]]:
     photo = read_picture(path)
     if not (faces := detector.find_faces(detector.grey(photo), thorough=False)):
@@ -83,7 +99,7 @@ def examples(path: Path) -> list[tuple[Array, Array]]:
         for _ in range(VIEWS):
             view, matrix = filmed(drawn, eye_middles(face))
             middles = transform(matrix, eye_middles(face)) + random.normal(0, (0.7, 0.9), (2, 2))
-            offsets = (transform(matrix, face[PUPILS] + 1.12 * EYE * shift) - middles) * [[1, 1], [-1, 1]]
+            offsets = (transform(matrix, face[PUPILS] + EYE_WIDTH * EYE * shift) - middles) * [[1, 1], [-1, 1]]
             offsets *= min(1, share / 0.3)  # a shut eye looks nowhere
             gaps = share * lid_gaps(face) * np.hypot(*matrix[0, :2])
             made += zip(eyes.cut_eyes(view, middles), np.c_[offsets, gaps] / eyes.FACE / eyes.UNIT, strict=True)
@@ -106,7 +122,7 @@ def main(photos: list[Path]) -> None:
             optimiser.step()
             schedule.step()
     tensors = {name: value.half().numpy() for name, value in layers.state_dict().items()}
-    save_file(tensors, Path(__file__).parent.parent / "checkpoints" / eyes.FILE)
+    save_file(tensors, eyes.FILE)
     errors = (network(x[learned:]) - y[learned:]).abs().mean(0).detach().numpy() * eyes.UNIT
     print(f"{len(x) // (2 * DRAWINGS * VIEWS)} photos. Held-out error in face widths (x, y, gap): {errors.round(4)}")
 

@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import CHEEK, fit_head, forehead, transform
+from reenact.face.landmarks import fit_head, outline, transform
 from reenact.face.shapes import shapes
 from reenact.face.tracker import Tracker
 from reenact.face.warp import pixel_grid, resample, sample
@@ -60,14 +60,14 @@ def mirrored(grid: Array) -> Array:
 
 def smile(people: list[dict[str, tuple[Picture, Points]]]) -> tuple[Array, Array]:
     """The changes of shading and of position in a broad smile, by least squares."""
-    outside = distance_outside(hull(np.vstack([NEUTRAL[CHEEK], forehead(NEUTRAL)]), SIDE)) / FACE
+    outside = distance_outside(hull(outline(NEUTRAL), SIDE)) / FACE
     drawn = np.any([hull(NEUTRAL[part], SIDE) for part in (np.s_[36:42], np.s_[42:48], np.s_[60:68])], 0)
     skin = (ramp(outside, 0, -0.1) * ramp(distance_outside(drawn) / FACE, 0.015, 0.06))[..., None]
     total, squares = np.zeros((SIDE, SIDE, 5)), 0.0
     for person in people:
         rest = person["neutral"][1]
         neutral, smiling = (as_average(*person[mood], rest) for mood in MOODS)
-        ratio = np.log((matched(neutral, smiling, 1, 8).clip(0) + 8) / (neutral + 8))
+        ratio = np.log((matched(neutral, smiling, coarseness=1, stiffness=8).clip(0) + 8) / (neutral + 8))
         ratio -= (ratio * skin).sum((0, 1)) / skin.sum()  # each photo has its own exposure
         amount = cues_of(person["smiling"][1][None], rest).generic[0, 0]
         total += amount * np.dstack([ratio, -cv2.GaussianBlur(flow(neutral, smiling, 1), (0, 0), 8)])
@@ -89,7 +89,7 @@ def row_of_teeth(smiles: list[tuple[Picture, Points, Points]]) -> Array:
     rows += [np.ascontiguousarray(row[:, ::-1]) for row in rows]
     mean = np.mean(rows, 0)
     for stiffness in (6, 4, 3, 2, 2):
-        mean = np.median([matched(mean, row, 0, stiffness) for row in rows], 0)
+        mean = np.median([matched(mean, row, stiffness=stiffness) for row in rows], 0)
         mean = (mean + mean[:, ::-1]) / 2
     # Keep the teeth and the gum between them, and continue the gum upward in place of the lip.
     white = ramp(mean[..., 1] / mean[..., 0], 0.72, 0.86) * ramp(mean[..., 1], 45, 125)
@@ -117,7 +117,7 @@ def main(london: Path) -> None:
         np.array([np.mean([lip_drop(rest) - lip_drop(face) for _, face, rest in smiles])]),
     )
     tensors = {name: np.ascontiguousarray(value, np.float16) for name, value in asdict(model).items()}
-    save_file(tensors, Path(__file__).parent.parent / "checkpoints" / FILE)
+    save_file(tensors, FILE)
     print(f"{len(people)} people; teeth from {len(smiles)}")
 
 

@@ -14,7 +14,18 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import BROWS, COUNT, LOWER_LIDS, MIRROR, PUPILS, RIGID, UPPER_LIDS, aligned, normalised
+from reenact.face.landmarks import (
+    BROWS,
+    COUNT,
+    LOWER_LIDS,
+    MIRROR,
+    PUPILS,
+    RIGID,
+    UPPER_LIDS,
+    aligned,
+    flipped,
+    normalised,
+)
 from reenact.face.shapes import FILE, Shapes
 from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
@@ -26,7 +37,7 @@ NOISE = 0.008  # face widths: the landmarks' own error
 
 
 def with_mirrors(faces: list[Points]) -> Array:
-    return np.array(faces + [face[MIRROR] * (-1, 1) for face in faces])
+    return np.array(faces + list(map(flipped, faces)))
 
 
 def spread(departures: Array) -> Array:
@@ -81,7 +92,7 @@ def main(london: Path, speech: Path) -> None:
     # Both parts are taken as Gaussian, which makes the likeliest split of a face linear.
     model = Shapes(mean, depth, motion @ np.linalg.inv(motion + identity + NOISE**2 * np.eye(2 * COUNT)))
     tensors = {name: np.ascontiguousarray(value, np.float32) for name, value in asdict(model).items()}
-    save_file(tensors, Path(__file__).parent.parent / "checkpoints" / FILE)
+    save_file(tensors, FILE)
     print(f"{len(people)} people, {sum(map(len, people))} photos, {len(talking)} frames")
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from reenact import Target, train
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import CHEEK, forehead, transform, upright
+from reenact.face.landmarks import outline, transform, upright
 from reenact.face.tracker import Tracker
 from reenact.face.warp import resample
 from reenact.lfc.cues import cues_of
@@ -25,6 +25,7 @@ from reenact.lfc.fitting.matte import distance_outside, hull
 from reenact.lfc.geometry import Geometry
 from reenact.lfc.pixels import Pixels, mixed, ramp
 from reenact.media.pictures import read_picture, write_picture
+from reenact.model_files import BUNDLED
 
 VOLUNTEERS = {
     "blend": ("094", "127", "064", "030", "134", "032"),
@@ -59,9 +60,9 @@ def blend(people: list[dict[str, tuple[Picture, Points]]], mood: str) -> Picture
         bent.append(geometry.wrap(geometry.unwrap([photo], cues), wanted.lips, geometry.field(wanted))[0].clip(0, 255))
     mean = np.mean(bent, 0)
     for stiffness in (6, 3):
-        closer = [matched(mean, picture, 0, stiffness) for picture in bent]
+        closer = [matched(mean, picture, stiffness=stiffness) for picture in bent]
         mean = np.mean(closer, 0)
-    inside = ramp(distance_outside(hull(np.vstack([shape[CHEEK], forehead(shape)]), SIZE)) / FACE, -0.02, -0.14)
+    inside = ramp(distance_outside(hull(outline(shape), SIZE)) / FACE, -0.02, -0.14)
     first = bent[0]
     # Averaging loses pores and softens edges, so one face's finest grain is put back and the edges are sharpened.
     face = mean + 0.5 * (mean - blurred(mean, 1.8)) + 0.45 * (closer[0] - blurred(closer[0], 1.0))
@@ -85,7 +86,7 @@ def main(london: Path) -> None:
     for name, volunteers in VOLUNTEERS.items():
         with TemporaryDirectory() as folder:
             target = blended_target(london, volunteers, Path(folder), name)
-        target.save(Path(__file__).parent.parent / "checkpoints" / f"{name}.safetensors")
+        target.save(BUNDLED / f"{name}.safetensors")
 
 
 if __name__ == "__main__":

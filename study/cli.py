@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, plain
 from reenact.files import check_output, replacing
-from reenact.terminal import command_group, plain, run_command, showing_progress
+from reenact.terminal import command_group, run_command, showing_progress
 
 app = command_group("Run the paper's user study, from folders of clips to Table I.")
 

@@ -8,20 +8,25 @@ import numpy as np
 BEEP_AT = 0.5  # seconds
 
 
-def write_clip(path, pictures, times=None, *, codec="libx264", sound=None, rotation=0, aspect=None, start=0):
+def write_clip(
+    path, pictures, times=None, *, codec="libx264", sound=None, rotation=0, mirrored=False, aspect=None, start=0, **more
+):
+    """`more` may have the sound's `rate`, the encoder's `options`, and the container's `muxing`."""
     times = [Fraction(i, 25) for i in range(len(pictures))] if times is None else times
     tick = Fraction(1, 25) if path.suffix in (".avi", ".y4m") else Fraction(1, 30000)
-    with av.open(str(path), "w") as container:
-        video = container.add_stream(codec, 25, {"crf": "12", "g": "25"}) if pictures else None
+    with av.open(str(path), "w", options=more.get("muxing")) as container:
+        video = (
+            container.add_stream(codec, 25, {"crf": "12", "g": "25"} | more.get("options", {})) if pictures else None
+        )
         if video:
             video.height, video.width = pictures[0].shape[:2]
             video.pix_fmt, video.bit_rate = "yuvj444p" if codec == "mjpeg" else "yuv420p", 4_000_000
             video.codec_context.time_base = tick
-            if rotation:
-                video.set_display_rotation(rotation)
+            if rotation or mirrored:
+                video.set_display_rotation(rotation, hflip=mirrored)
             if aspect:
                 video.codec_context.sample_aspect_ratio = aspect
-        audio = container.add_stream(sound, 48000, layout="mono") if sound else None
+        audio = container.add_stream(sound, more.get("rate", 48000), layout="mono") if sound else None
         for picture, time in zip(pictures, times, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
             frame.pts, frame.time_base = round((time + start) / tick), tick
@@ -37,6 +42,37 @@ def write_clip(path, pictures, times=None, *, codec="libx264", sound=None, rotat
     return path
 
 
+def write_joined(path, *parts):
+    """MPEG recordings end to end, as `cat` makes them. Each part is its pictures and the keywords of `write_clip`."""
+    path.write_bytes(b"".join(write_clip(path, pictures, **options).read_bytes() for pictures, options in parts))
+    return path
+
+
+def write_hdr(path, pictures, transfer):
+    """10-bit BT.2020 with white at 203 nits, by the formulas of BT.2100. `transfer` is 16 for PQ and 18 for HLG."""
+    to_2020 = np.array([(0.6274, 0.3293, 0.0433), (0.0691, 0.9195, 0.0114), (0.0164, 0.0880, 0.8956)])
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx265", 25, {"crf": "10", "preset": "ultrafast", "x265-params": "log-level=0"})
+        video.height, video.width = pictures[0].shape[:2]
+        video.pix_fmt, codec = "yuv420p10le", video.codec_context
+        codec.colorspace, codec.color_primaries, codec.color_trc, codec.color_range = 9, 9, transfer, 1
+        for number, picture in enumerate(pictures):
+            nits = 203 * (picture / 255) ** 2.4 @ to_2020.T
+            if transfer == 16:
+                y = (nits / 10000) ** (2610 / 16384)
+                signal = ((3424 / 4096 + 2413 / 128 * y) / (1 + 2392 / 128 * y)) ** (2523 / 32)
+            else:
+                scene = nits / 1000 * (nits / 1000 @ (0.2627, 0.6780, 0.0593) + 1e-9)[..., None] ** (-0.2 / 1.2)
+                bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+                signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
+            frame = av.VideoFrame.from_ndarray(np.round(65535 * signal).astype(np.uint16), "rgb48le")
+            frame = frame.reformat(format="yuv420p10le", dst_colorspace=9, dst_color_range=1)
+            frame.pts = number
+            container.mux(video.encode(frame))
+        container.mux(video.encode(None))
+    return path
+
+
 def read_clip(path):
     """The pictures, and their times."""
     with av.open(str(path)) as container:
@@ -44,11 +80,16 @@ def read_clip(path):
         return [f.to_ndarray(format="rgb24") for f in frames], [f.pts * f.time_base for f in frames]
 
 
-def beep(path):
-    """When the sound gets loud, and when it ends."""
+def loud(path):
+    """The times at which the sound is loud."""
     with av.open(str(path)) as container:
-        loud = [
+        found = [
             block.time + np.flatnonzero(np.abs(block.to_ndarray()[0]) > 0.2) / block.sample_rate
             for block in container.decode(audio=0)
         ]
-    return np.concatenate(loud)[[0, -1]]
+    return np.concatenate(found)
+
+
+def beep(path):
+    """When the sound gets loud, and when it ends."""
+    return loud(path)[[0, -1]]

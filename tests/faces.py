@@ -91,3 +91,23 @@ def scene(shape, *placed):
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         canvas[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
     return canvas
+
+
+def with_hand(picture, face, across):
+    """The picture with a hand over it, `across` face widths to the right of the nose."""
+    unit, depth = width(face), np.zeros(picture.shape[:2], np.float32)
+    reaches = {-0.21: 0.55, -0.07: 0.66, 0.07: 0.62, 0.21: 0.45}
+    fingers = [((x, 0), (1.3 * x, -reach), 0.135) for x, reach in reaches.items()]
+    for *ends, thickness in [((0, 0.5), (0, 2), 0.4), ((0, 0.15), (0, 0.35), 0.6), *fingers]:
+        start, end = (centre(face) + unit * (np.array(ends) + np.array([across, 0.15]))).astype(int).tolist()
+        limb = cv2.line(np.zeros(depth.shape, np.uint8), start, end, 1, int(thickness * unit))
+        depth = np.maximum(depth, cv2.distanceTransform(limb, cv2.DIST_L2, 3))
+    x, y = face[30].astype(int)
+    skin = picture[y, x] * (0.5 + 0.45 * np.sqrt(np.minimum(1, depth / (0.07 * unit))))[..., None]
+    return np.where(depth[..., None] > 0, skin, picture).astype(np.uint8)
+
+
+def dimmed(pictures, light):
+    """With that share of the light, and a camera's noise."""
+    random = np.random.default_rng(0)
+    return [(light * p + random.normal(2, 1.5, p.shape)).clip(0, 255).astype(np.uint8) for p in pictures]

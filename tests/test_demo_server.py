@@ -25,7 +25,7 @@ from websockets.sync.client import connect
 from demo.catalog import Catalog
 from demo.storage import COOKIE, Storage
 from reenact import ReenactError, Reenactor, Target
-from reenact.target import target_path
+from reenact.target_lookup import target_path
 from reenact.threads import CORES
 
 

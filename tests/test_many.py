@@ -13,8 +13,8 @@ import torch
 from clips import read_clip, write_clip
 
 from reenact import ReenactError, Reenactor, Target, prepare
+from reenact import sightings as track
 from reenact.batch import run_all
-from reenact.face import track
 from reenact.media.reader import Video
 
 
@@ -25,7 +25,7 @@ def early_handover(monkeypatch):
 
 
 def helpers():
-    return [child for child in psutil.Process().children() if "reenact.face.track" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if "reenact.sightings" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize(("name", "codec", "repeats"), [("a.mp4", "libx264", 4), ("a.avi", "mjpeg", 1)])

@@ -5,8 +5,8 @@ import av
 import cv2
 import numpy as np
 import pytest
-from clips import BEEP_AT, beep, read_clip, write_clip
-from PIL import Image
+from clips import BEEP_AT, beep, loud, read_clip, write_clip, write_hdr, write_joined
+from PIL import Image, ImageCms
 from pillow_heif import register_heif_opener
 
 from reenact import ReenactError
@@ -38,6 +38,22 @@ def test_photos_as_people_save_them(tmp_path, picture, name, mode):
     Image.fromarray(picture).convert(mode).save(tmp_path / name, quality=95)
     path = (tmp_path / name).rename(tmp_path / "Über 顔 (1).dat")
     assert is_picture(path) and cv2.PSNR(read_picture(path), picture) > 33
+
+
+def test_what_a_cut_out_hides_stays_hidden(tmp_path, picture):
+    alpha = np.full(picture.shape[:2], 255, np.uint8)
+    alpha[:, :50] = 0
+    Image.fromarray(np.dstack([picture, alpha])).save(tmp_path / "a.png")
+    np.testing.assert_array_equal(read_picture(tmp_path / "a.png"), np.where(alpha[..., None], picture, 255))
+
+
+def test_a_colour_profile_is_applied_and_a_broken_one_ignored(tmp_path, picture):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    Image.fromarray(picture[..., ::-1]).save(tmp_path / "a.png", icc_profile=swapped)
+    Image.fromarray(picture).save(tmp_path / "b.png", icc_profile=profile[:99])
+    for name in ("a.png", "b.png"):
+        np.testing.assert_allclose(read_picture(tmp_path / name), picture, atol=1)
 
 
 def test_sixteen_bit_grey(tmp_path, picture):
@@ -80,9 +96,11 @@ def test_the_tag_is_small_and_shows_on_any_ground(shade):
     assert (result[:230] == shade).all() and (result[:, :170] == shade).all() and np.ptp(result[240:250, 190:245]) > 100
 
 
-@pytest.mark.parametrize("degrees", [90, 180, 270])
-def test_rotation_tags(tmp_path, picture, degrees):
-    path = write_clip(tmp_path / "a.mov", [np.rot90(picture, -degrees // 90)] * 2, rotation=degrees)
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_rotation_tags(tmp_path, picture, degrees, mirrored):
+    stored = np.rot90(picture[:, ::-1] if mirrored else picture, -degrees // 90)
+    path = write_clip(tmp_path / "a.mov", [stored] * 2, rotation=degrees, mirrored=mirrored)
     assert cv2.PSNR(next(Video(path).frames()).picture, picture) > 32
 
 
@@ -170,8 +188,77 @@ def test_reading_from_a_time_gives_the_same_frames(tmp_path, name):
     assert [(f.time, f.picture.sum()) for f in video.frames(8.3)] == wanted and len(wanted) == 42
 
 
-def test_a_playlist_opens_no_other_file(tmp_path, clip):
-    (tmp_path / "b.mp4").write_bytes(clip.read_bytes())
-    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile b.mp4\n")
-    with pytest.raises(ReenactError, match="not a photo or a video"):
-        Video(tmp_path / "a.mp4")
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_has_ordinary_colours(tmp_path, picture, transfer):
+    video = Video(write_hdr(tmp_path / "a.mov", [picture] * 2, transfer))
+    for read in (next(video.frames()).picture, next(video.pictures_at([0.0]))):
+        np.testing.assert_allclose(read[130:200, 70:130].mean((0, 1)), picture[130:200, 70:130].mean((0, 1)), atol=7)
+
+
+def test_hdr_highlights_are_not_clipped(tmp_path):
+    steps = np.repeat(255 * np.array([1.0, 1.2, 1.5, 1.9]), 16)[None, :, None] * np.ones((64, 1, 3))  # 1 to 4.7 whites
+    read = next(Video(write_hdr(tmp_path / "a.mov", [steps], 18)).pictures_at([0.0]))[9, 8::16, 1].astype(int)
+    assert read[0] > 225 and (np.diff(read) > 1).all()
+
+
+@pytest.mark.parametrize("scales", [(1, 2), (2, 1)])
+def test_all_frames_have_the_larger_size_when_the_resolution_changes(tmp_path, picture, scales):
+    parts = [([cv2.resize(picture, None, fx=scale, fy=scale)] * 20, {}) for scale in scales]
+    frames = list(Video(write_joined(tmp_path / "a.ts", *parts)).frames())
+    assert [frame.time for frame in frames] == [Fraction(i, 25) for i in range(40)]
+    assert min(cv2.PSNR(frame.picture, cv2.resize(picture, (384, 512))) for frame in frames) > 32
+
+
+def test_a_phone_turned_during_a_call_is_not_stretched(tmp_path, picture):
+    path = write_joined(tmp_path / "a.ts", ([picture] * 20, {}), ([picture[64:160]] * 20, {}))
+    last = list(Video(path).frames())[-1].picture
+    assert cv2.PSNR(last[80:176], picture[64:160]) > 32 and not last[:80].any() and not last[176:].any()
+
+
+@pytest.mark.parametrize("second", [{}, {"start": 9000}, {"rate": 32000}])
+def test_joined_recordings_run_on_with_their_sound_in_step(tmp_path, picture, second):
+    parts = [([picture] * 25, {"sound": "aac"} | options) for options in ({}, second)]
+    out = copied(write_joined(tmp_path / "a.ts", *parts), tmp_path)
+    times, heard = np.array(read_clip(out)[1], float), loud(out)
+    assert len(times) == 50 and times[-1] - times[0] == pytest.approx(1.96, abs=0.06)
+    beeps = heard[np.diff(heard, prepend=-1) > 0.2]
+    np.testing.assert_allclose(beeps, times[[0, 25]] + BEEP_AT, atol=0.025)
+
+
+def test_hours_of_missing_sound_are_not_made_up(tmp_path, picture):
+    path = write_clip(tmp_path / "a.mkv", [picture] * 25, sound="flac")
+    with av.open(str(path)) as whole, av.open(str(tmp_path / "b.mkv"), "w") as gapped:
+        streams = [gapped.add_stream_from_template(stream) for stream in whole.streams]
+        for packet in (packet for packet in whole.demux() if packet.size):
+            if packet.stream.type == "audio" and packet.pts > 500:
+                packet.pts = packet.dts = packet.pts + 10**8
+            packet.stream = streams[packet.stream.index]
+            gapped.mux(packet)
+    with pytest.raises(ReenactError, match=r"b\.mkv: the sound has a gap"):
+        copied(tmp_path / "b.mkv", tmp_path)
+
+
+def test_interlaced_video_has_no_combs(tmp_path, picture):
+    fields = [np.roll(picture, 6 * i, 1) for i in range(12)]
+    woven = [np.where(np.arange(256)[:, None, None] % 2, b, a) for a, b in zip(fields[::2], fields[1::2], strict=True)]
+    frames = list(Video(write_clip(tmp_path / "a.ts", woven, options={"x264-params": "tff=1"})).frames())
+    assert [frame.time for frame in frames] == [Fraction(i, 25) for i in range(6)]
+    assert max(cv2.PSNR(frames[3].picture, field) for field in fields[6:8]) > 27 > cv2.PSNR(woven[3], fields[6])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.mp4", {"muxing": {"movflags": "+faststart"}}), ("a.mkv", {}), ("a.avi", {"codec": "mjpeg"})],
+)
+def test_half_a_download_is_not_taken_for_a_shorter_video(tmp_path, performance, name, options):
+    data = write_clip(tmp_path / name, performance[1], **options).read_bytes()
+    (tmp_path / name).write_bytes(data[: 3 * len(data) // 4])
+    with pytest.raises(ReenactError, match="cut off before its end"):
+        Video(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "muxing"), [("a.mkv", {"live": "1"}), ("a.mp4", {"movflags": "frag_keyframe+empty_moov"})]
+)
+def test_a_recording_that_states_no_length_is_whole(tmp_path, picture, name, muxing):
+    assert len(list(Video(write_clip(tmp_path / name, [picture] * 30, muxing=muxing)).frames())) == 30

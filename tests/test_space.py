@@ -11,7 +11,7 @@ from serving import SCRIPTS, server
 from test_demo_server import client, frame, socket
 
 from reenact.face.weights import landmark_weights
-from reenact.target import read_info, target_path
+from reenact.target_lookup import read_info, target_path
 
 NOBODIES = ["blend", "blend-2", "blend-3"]
 

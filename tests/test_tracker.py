@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from faces import blinking, distance, gap, looking, scene
+from faces import blinking, dimmed, distance, gap, looking, scene, with_hand
 
 from reenact import Target
 from reenact.face import detector
@@ -111,3 +111,32 @@ def test_a_bystander_who_left_long_ago_is_forgotten(target):
     for time, faces in enumerate([(ours, theirs)] + [(ours,)] * 13 + [()]):
         tracker.track(scene((340, 700), *faces), time)
     assert centre(tracker.track(scene((340, 700), theirs), 16))[0] > 350
+
+
+@pytest.mark.parametrize("light", [0.4, 0.12])
+def test_a_dim_face_keeps_its_motion(performance, light):
+    pictures = performance[1][:20]
+    bright, dim = (list(map(gap, follow(shown))) for shown in (pictures, dimmed(pictures, light)))
+    assert np.polyfit(bright, dim, 1)[0] == pytest.approx(1, abs=0.15)
+
+
+def test_a_face_against_a_window_is_found(target):
+    picture = scene((480, 640), (dimmed([target.portrait()], 0.08)[0], 200, 200, 1))
+    picture[:200] = 250
+    assert distance(Tracker().track(picture, 0), target.neutral + 200) < 3
+
+
+def test_a_passing_hand_hides_the_face_and_does_not_drag_it(target):
+    portrait = target.portrait()
+    passing = [with_hand(portrait, target.neutral, across) for across in np.linspace(-1.2, 1.2, 30)]
+    track = follow([portrait] * 4 + passing + [portrait] * 4)
+    seen = [points for points in track if points is not None]
+    assert track[19] is None and len(seen) > 20 and distance(track[-1], track[0]) < 0.5
+    assert max(distance(points, track[0]) for points in seen) < 2.2
+
+
+def test_a_hand_that_stays_on_the_chin_does_not_stop_the_face_for_good(target):
+    portrait = target.portrait()
+    covered = with_hand(portrait, target.neutral + np.array([0, 55]), 0)
+    track = follow([portrait] * 5 + [covered] * 100)
+    assert track[6] is None and distance(track[-1][36:48], target.neutral[36:48]) < 2

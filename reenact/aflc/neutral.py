@@ -11,12 +11,15 @@ from reenact.face.landmarks import (
     MOUTH,
     UPPER_LIP,
     aligned,
+    as_complex,
     as_points,
     centre,
     head_turns,
     lid_gaps,
     lip_gap,
+    mouth_width,
     normalised,
+    nose_offset,
     similarity,
     transform,
     width,
@@ -48,7 +51,7 @@ def _without_motion(shape: Points) -> Points:
 def smile_shown(face: Points) -> float:
     """How much of the width of one face's mouth is likely to be a smile, in face widths."""
     level = aligned(face, shapes().mean)
-    return max(0.0, float((level - _without_motion(level))[[48, 54], 0] @ (-1, 1)))
+    return max(0.0, float(mouth_width(level - _without_motion(level))))
 
 
 def photo_neutral(points: Points) -> Points:
@@ -62,10 +65,8 @@ def _calmest(track: Array) -> tuple[Points, Matrix]:
     """The median of the calmest faces, aligned to the average face; and the map that puts it at its usual place."""
     track, mean = track[:: math.ceil(len(track) / _MOST_FRAMES)], shapes().mean
     turns = head_turns(mean, track)
-    faces = as_points((track - centre(track)[:, None]) @ (1, 1j) / turns[:, None])
-    mouth = faces[:, 54, 0] - faces[:, 48, 0]
-    nose = faces[:, 30] - faces[:, [0, 16]].mean(1)
-    lids = lid_gaps(faces).min(1)
+    faces = as_points(as_complex(track - centre(track)[:, None]) / turns[:, None])
+    mouth, nose, lids = mouth_width(faces), nose_offset(faces), lid_gaps(faces).min(1)
     unrest = (
         np.maximum(0, lip_gap(faces))
         + 0.7 * np.abs(mouth - np.quantile(mouth, 0.3))  # narrower than usual, as most faces smile more than they pout

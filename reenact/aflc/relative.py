@@ -14,15 +14,16 @@ from reenact.face.landmarks import (
     EYE_CORNERS,
     EYES,
     LOWER_LIDS,
-    MIRROR,
     MOUTH,
     NOSE,
     PUPILS,
     UPPER_LIDS,
     eased,
     eye_middles,
+    flipped,
     inverse,
     lid_gaps,
+    mouth_width,
     transform,
     uncrossed,
     upright,
@@ -32,6 +33,8 @@ from reenact.face.shapes import shapes
 
 # Radians of yaw and of pitch. One picture takes the first pair without tearing; footage extends it.
 _LEAST_TURN, _MOST_TURN = (0.36, 0.18), (0.6, 0.4)
+_BEYOND_SHOWN = 1.3  # a limit is only eased toward, so it lies past the largest turn that is to be shown
+_NEARLY_FRONTAL, _LEAST_YAW_ASIDE = 0.16, 0.15
 
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose
 # a larger move is nearly always the tracker slipping, or a turn hiding the far cheek.
@@ -59,7 +62,7 @@ def turns_shown(track: Array, neutral: Points) -> Array:
 
 def _plausible(expression: Points, turned: float) -> Points:
     """Much of an expression's lopsidedness is the error in splitting it from a turn, and more so in a larger turn."""
-    lopsided = (expression - expression[MIRROR] * (-1, 1)) / 2
+    lopsided = (expression - flipped(expression)) / 2
     result = expression - np.interp(turned, (0.05, 0.3), (0.3, 0.7)) * lopsided
     result[PUPILS] += (expression[PUPILS] - eye_middles(expression)) - (result[PUPILS] - eye_middles(result))
     result[UPPER_LIDS, 1] = result[LOWER_LIDS, 1] + (expression[UPPER_LIDS] - expression[LOWER_LIDS])[:, 1]
@@ -70,7 +73,7 @@ def _plausible(expression: Points, turned: float) -> Points:
 
 def _smile_within(expression: Points, room: float) -> Points:
     """A smile that widens the mouth by less than `room`. A target who smiles at rest has little left."""
-    wider = expression[54, 0] - expression[48, 0]
+    wider = mouth_width(expression)
     if wider <= room / 2:
         return expression
     excess, result = 1 - eased(wider, room) / wider, expression.copy()
@@ -104,15 +107,22 @@ def turns_allowed(track: Array, neutral: Points, *, photos: bool) -> Array:
     return np.maximum(turns_shown(track, neutral), 0 if photos else (0.415, 0.17))
 
 
+def _turn_limits(target: Points, turns: Array | float) -> Array:
+    """(2, 2) radians that the target's head never passes, laid out as `turns_shown` is."""
+    limits = np.clip(_BEYOND_SHOWN * np.broadcast_to(turns, (2, 2)), _LEAST_TURN, _MOST_TURN)
+    # A target seen from the side has little left to show on its far side, and nothing to turn back with.
+    aside = split_pose(target, shapes().head(shapes().mean))[0].yaw * np.array([-1, 1])
+    spent = np.maximum(1.3 * aside, -0.8 * aside)  # turning further costs more than turning back
+    limits[:, 0] = np.maximum(_LEAST_YAW_ASIDE, limits[:, 0] - (spent - _NEARLY_FRONTAL).clip(0))
+    return limits
+
+
 class Relative:
+    """Splits the source's departure from their neutral face into pose and expression, and gives the target both."""
+
     def __init__(self, target: Points, turns: Array | float = 0.0) -> None:
-        """`turns` is what `turns_allowed` gave for the target's footage."""
-        self._limits = np.clip(1.3 * np.broadcast_to(turns, (2, 2)), _LEAST_TURN, _MOST_TURN)
-        # A target seen from the side has little left to show on its far side, and nothing to turn back with.
-        aside = split_pose(target, shapes().head(shapes().mean))[0].yaw * np.array([-1, 1])
-        self._limits[:, 0] = np.maximum(
-            0.15, self._limits[:, 0] - np.maximum(0, np.maximum(1.3 * aside, -0.8 * aside) - 0.16)
-        )
+        """`turns` is what `turns_allowed` gave for the target's footage. Without it, a photo's limits hold."""
+        self._limits = _turn_limits(target, turns)
         self._smile_room = max(0.07, _SMILE_ROOM - 2.2 * smile_shown(target))
         self._target = target
         self._head = shapes().head(target)
@@ -123,7 +133,7 @@ class Relative:
         theirs = np.column_stack([transform(level, neutral), self._head[:, 2]])
         pose, expression = split_pose(transform(level, source), theirs)
         angles = np.array([pose.yaw, pose.pitch])
-        yaw, pitch = eased(angles, np.where(angles < 0, *self._limits))
+        yaw, pitch = eased(angles, np.where(angles < 0, self._limits[0], self._limits[1]))
         # Leaning toward the camera makes a head larger, and its movements with it. Neither is carried over.
         pose = replace(pose, yaw=yaw, pitch=pitch, scale=1.0, position=pose.position / pose.scale)
         expression = _plausible(expression, float(np.hypot(*angles)))

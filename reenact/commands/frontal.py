@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reenact.commands.options import DeviceOption, OverwriteOption
-from reenact.files import check_input
+from reenact.errors import plain
 from reenact.settings import FRONTAL_WIDTH, SystemName
-from reenact.terminal import plain, resumable, showing_progress
+from reenact.terminal import resumable, showing_progress
 
 
 def frontalize(
@@ -20,7 +20,9 @@ def frontalize(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Draw the face in a photo from the front, 128 pixels square."""
-    check_input(photo)  # before the seconds that loading a network takes
+    from reenact.media.pictures import is_picture
+
+    is_picture(photo)  # a missing or huge file is refused before the seconds that loading a network takes
     from reenact.frontal.frontalizer import Frontalizer
 
     Frontalizer(model, label=label, device=device).run(photo, out, overwrite=overwrite)
@@ -41,7 +43,7 @@ def train_frontalizer(
 ) -> None:
     """Learn to frontalize from photos of many people. If it is stopped, the same command resumes."""
     from reenact.frontal import job
-    from reenact.training.processes import is_first
+    from reenact.jobs.processes import is_first
 
     with resumable(), showing_progress() as progress:
         info = job.train_frontalizer(

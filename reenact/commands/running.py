@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, OverwriteOption, TargetOption
-from reenact.errors import ReenactError
-from reenact.files import check_input, check_output, new_folder
+from reenact.errors import ReenactError, plain
+from reenact.files import check_output, new_folder
 from reenact.settings import (
     CHEEK_WEIGHTS,
     DEFAULT_TARGET,
     REST_WEIGHTS,
     ConverterName,
 )
-from reenact.terminal import console, plain, showing_progress
+from reenact.terminal import console, showing_progress
 
 if TYPE_CHECKING:
     from reenact.pipeline import Reenactor
@@ -42,13 +42,15 @@ def run(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Drive a target with the face in a photo or a video."""
-    from reenact.pipeline import Reenactor
+    from reenact.media.reader import video_in
 
     if converter != "paper" and (cheek_weights, rest_weights) != (CHEEK_WEIGHTS, REST_WEIGHTS):
         raise ReenactError("--cheek-weights and --rest-weights set the paper's converter. Add --converter paper.")
     if single := len(sources) == 1 and not sources[0].is_dir() and not out.is_dir():
-        check_input(sources[0])  # before the seconds that loading a network takes
-        check_output(out, sources[0], Path(target))
+        video_in(sources[0])  # before the seconds that loading a network takes
+        check_output(out, sources[0])
+    from reenact.pipeline import Reenactor
+
     reenactor = Reenactor(
         target,
         converter=converter,
@@ -63,13 +65,13 @@ def run(
         device=device,
     )
     if not single:
-        return _run_all(reenactor, sources, out, overwrite)
+        return _run_all(reenactor, sources, out, overwrite=overwrite)
     with showing_progress() as progress:
         summary = reenactor.run(sources[0], out, overwrite=overwrite, progress=progress)
     print(f"Wrote {plain(out)}.", *summary.sentences())
 
 
-def _run_all(reenactor: "Reenactor", sources: list[Path], out: Path, overwrite: bool) -> None:
+def _run_all(reenactor: "Reenactor", sources: list[Path], out: Path, *, overwrite: bool) -> None:
     from reenact.batch import run_all
 
     written = skipped = failed = 0
@@ -138,7 +140,7 @@ def targets(
     paths: Annotated[list[Path] | None, Argument(help="Target files, or folders.  [default: this folder]")] = None,
 ) -> None:
     """List the bundled targets and your own, with their consent statements."""
-    from reenact.target import bundled_targets, read_info, targets_in
+    from reenact.target_lookup import bundled_targets, read_info, targets_in
 
     found = {name: read_info(path) for name, path in bundled_targets().items()}
     for path in paths or [Path()]:

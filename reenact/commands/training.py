@@ -6,13 +6,14 @@ from typing import Annotated, cast
 from typer import Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument
+from reenact.errors import plain
 from reenact.settings import (
     PRESETS,
     FeaturesName,
     PresetName,
     Size,
 )
-from reenact.terminal import plain, resumable, showing_progress
+from reenact.terminal import resumable, showing_progress
 
 
 def _by_preset(field: str) -> str:
@@ -40,8 +41,8 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the target, or another run's progress.")] = False,
 ) -> None:
     """Learn a person from one photo, a few, or video. If it is stopped, the same command resumes."""
+    from reenact.jobs.processes import is_first
     from reenact.training import job
-    from reenact.training.processes import is_first
 
     with resumable(), showing_progress() as progress:
         target = job.train(

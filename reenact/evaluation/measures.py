@@ -9,7 +9,7 @@ import numpy as np
 
 from reenact.arrays import Array, Picture, Points
 from reenact.face import detector
-from reenact.face.landmarks import BROWS, EYES, MOUTH, NOSE, lid_gaps, lip_gap, normalised
+from reenact.face.landmarks import BROWS, EYES, MOUTH, NOSE, box, lid_gaps, lip_gap, normalised, nose_offset
 from reenact.face.weights import recognition_weights
 
 MOTIONS = ("mouth", "smile", "eyes", "yaw")
@@ -23,9 +23,7 @@ def face_in(picture: Picture) -> Points | None:
 def motions(face: Points) -> Array:
     """`MOTIONS` in face widths: the gap of the lips, the mouth's width, the gap of the lids, the nose's offset."""
     level = normalised(face)
-    return np.array(
-        [lip_gap(level), np.ptp(level[MOUTH, 0]), lid_gaps(level).mean(), level[30, 0] - level[[0, 16], 0].mean()]
-    )
+    return np.array([lip_gap(level), np.ptp(level[MOUTH, 0]), lid_gaps(level).mean(), nose_offset(level)[0]])
 
 
 def gain_and_r(driven: Array, shown: Array) -> tuple[float, float] | None:
@@ -34,11 +32,6 @@ def gain_and_r(driven: Array, shown: Array) -> tuple[float, float] | None:
         return None
     product = float(driven @ shown)
     return product / float(driven @ driven), product / float(np.linalg.norm(driven) * np.linalg.norm(shown) + 1e-12)
-
-
-def box(points: Points, margin: float = 0.0) -> tuple[slice, slice]:
-    (left, top), (right, bottom) = np.maximum(0, [points.min(0) - margin, points.max(0) + margin + 1]).astype(int)
-    return np.s_[top:bottom, left:right]
 
 
 def likeness(real: Picture, drawn: Picture, face: Points, margin: float) -> dict[str, float]:

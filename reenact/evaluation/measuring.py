@@ -14,12 +14,12 @@ from reenact.arrays import Array, Picture, Points
 from reenact.errors import ReenactError
 from reenact.evaluation import measures
 from reenact.evaluation.measures import MOTIONS, Recogniser, face_in
-from reenact.face.landmarks import fit_similarity, width
+from reenact.face.landmarks import box, fit_similarity, width
 from reenact.face.warp import resample
 from reenact.files import PathLike
 from reenact.media.folders import media_files
 from reenact.media.pictures import fitted, is_picture, read_picture
-from reenact.media.reader import Video
+from reenact.media.reader import Video, video_in
 from reenact.pipeline import Reenactor
 from reenact.progress import Progress, silent
 from reenact.settings import ConverterName
@@ -31,6 +31,7 @@ _IDENTITY_EVERY = 7  # of those; a descriptor takes as long as twenty frames do
 _COLUMNS, _THUMBNAIL = 8, 256
 
 Figures = dict[str, float | None]
+_Identity = Callable[[Picture, Points], float] | None  # the distance of a face from the target, if it can be measured
 
 
 @dataclass
@@ -61,7 +62,7 @@ def evaluate(
     if not paths and held_out is None:
         raise ReenactError("There is nothing to measure with. Give sources of other people, --held-out, or both.")
     for path in [*paths, *(Path(p) for p in (held_out, reference) if p)]:
-        _ = is_picture(path) or Video(path)  # so that a bad file stops the job before it starts
+        video_in(path)  # so that a bad file stops the job before it starts
     if held_out and is_picture(Path(held_out)):
         raise ReenactError(f"{held_out}: --held-out takes a video. For a photo of the target, use --reference.")
     target = target if isinstance(target, Target) else Target.load(target)
@@ -95,7 +96,7 @@ def _spread(count: int) -> list[int]:
 
 def _own(found: Evaluation, target: Target, path: Path, device: str | None, progress: Progress) -> None:
     perceptual = _perceptual(found)
-    variants = {"prior alone": target.without_generator()} if "prior.texture" in target.tensors else {}
+    variants = {"prior alone": target.without_generator()} if target.has_prior else {}
     if target.info.steps:
         variants["with the generator" if variants else "generator"] = target
     shown: dict[str, list[Picture]] = {}
@@ -103,11 +104,15 @@ def _own(found: Evaluation, target: Target, path: Path, device: str | None, prog
         rows: list[dict[str, float]] = []
         pairs, reenactor = [], Reenactor(variant, converter="none", label=False, device=device)
         for real, drawn in zip(_pictures(path, _SELF_FRAMES), _results(reenactor, path, _SELF_FRAMES), strict=True):
-            progress("Driving the target with themself", number + len(rows) / 200, len(variants))
+            progress(
+                "Driving the target with themself",
+                number + len(rows) * _SELF_FRAMES.step / _SELF_FRAMES.stop,
+                len(variants),
+            )
             if (wanted := face_in(real)) is None or (got := face_in(drawn)) is None:
                 continue
             real = resample(real, fit_similarity(wanted, got), target.size, cv2.INTER_CUBIC)
-            face = measures.box(got)
+            face = box(got)
             rows.append(measures.likeness(real, drawn, got, 0.04 * width(got)) | perceptual(real[face], drawn[face]))
             pairs.append([fitted(picture, _THUMBNAIL) for picture in (real, drawn)])
         if not rows:
@@ -129,9 +134,7 @@ def _perceptual(found: Evaluation) -> Callable[[Picture, Picture], dict[str, flo
     return lambda real, drawn: {"perceptual_distance": perceptual_distance(features, real, drawn)}
 
 
-def _identity(
-    found: Evaluation, target: Target, reference: PathLike | None, device: str | None
-) -> Callable[[Picture, Points], float] | None:
+def _identity(found: Evaluation, target: Target, reference: PathLike | None, device: str | None) -> _Identity:
     try:
         recogniser = Recogniser()
     except ReenactError as error:
@@ -146,49 +149,60 @@ def _identity(
     return lambda picture, face: float(np.linalg.norm(recogniser.describe(picture, face) - np.mean(known, 0)))
 
 
+@dataclass
+class _Tally:
+    """What one converter's results have shown so far."""
+
+    faces: int = 0
+    moves: list[Array] = field(default_factory=list)  # (2, motions): the source's and the result's, centred by clip
+    distances: list[float] = field(default_factory=list)  # one for each clip
+    pictures: list[Picture] = field(default_factory=list)
+
+    def add(self, results: Iterator[Picture], driven: dict[int, Array], shown: int | None, identity: _Identity) -> None:
+        """One clip's results. `driven` has the source's motions by frame, and frame `shown` is kept as a picture."""
+        pairs: list[list[Array]] = []
+        apart = []
+        for number, result in enumerate(results):
+            if number == shown:
+                self.pictures.append(fitted(result, _THUMBNAIL))
+            if number in driven and (face := face_in(result)) is not None:
+                if identity and len(pairs) % _IDENTITY_EVERY == 0:
+                    apart.append(identity(result, face))
+                pairs.append([driven[number], measures.motions(face)])
+        self.faces += len(pairs)
+        if len(pairs) > 1:
+            self.moves += list(pairs - np.mean(pairs, 0))
+        if apart:
+            self.distances.append(float(np.mean(apart)))
+
+    def figures(self, source_faces: int) -> Figures:
+        row: Figures = {"faces_found": self.faces / source_faces}
+        row["identity_distance"] = float(np.mean(self.distances)) if self.distances else None
+        for motion, series in zip(MOTIONS, np.reshape(self.moves, (-1, 2, len(MOTIONS))).T, strict=True):
+            row[f"{motion}_gain"], row[f"{motion}_r"] = measures.gain_and_r(*series) or (None, None)
+        return row
+
+
 def _others(
-    found: Evaluation,
-    target: Target,
-    paths: list[Path],
-    identity: Callable[[Picture, Points], float] | None,
-    device: str | None,
-    progress: Progress,
+    found: Evaluation, target: Target, paths: list[Path], identity: _Identity, device: str | None, progress: Progress
 ) -> None:
     names: list[ConverterName] = list(get_args(ConverterName))[::-1]
     reenactors = {name: Reenactor(target, converter=name, label=False, device=device) for name in names}
-    moves: dict[str, list[Array]] = {name: [] for name in names}
-    distances: dict[str, list[float]] = {name: [] for name in names}
-    seen = dict.fromkeys(["source", *names], 0)
-    shown: dict[str, list[Picture]] = {name: [] for name in seen}
+    tallies, source = {name: _Tally() for name in names}, _Tally()
     for number, path in enumerate(paths):
         progress("Driving the target with other people", number, len(paths))
         faces = [face_in(picture) for picture in _pictures(path, _CROSS_FRAMES)]
         if not (driven := {i: measures.motions(face) for i, face in enumerate(faces) if face is not None}):
             found.notes.append(f"No face was found in {path.name}, so it is left out.")
             continue
-        seen["source"] += len(driven)
+        source.faces += len(driven)
         widest = max(driven, key=lambda i: driven[i][0]) if number in _spread(len(paths)) else None
         if widest is not None:
-            shown["source"].append(fitted(next(islice(_pictures(path, _CROSS_FRAMES), widest, None)), _THUMBNAIL))
+            source.pictures.append(fitted(next(islice(_pictures(path, _CROSS_FRAMES), widest, None)), _THUMBNAIL))
         for name, reenactor in reenactors.items():
-            pairs: list[list[Array]] = []
-            apart = []
-            for i, result in enumerate(_results(reenactor, path, _CROSS_FRAMES)):
-                shown[name] += [fitted(result, _THUMBNAIL)] * (i == widest)
-                if i in driven and (face := face_in(result)) is not None:
-                    if identity and len(pairs) % _IDENTITY_EVERY == 0:
-                        apart.append(identity(result, face))
-                    pairs.append([driven[i], measures.motions(face)])
-            seen[name] += len(pairs)
-            moves[name] += list(pairs - np.mean(pairs, 0)) if len(pairs) > 1 else []
-            distances[name] += [float(np.mean(apart))] if apart else []
-    if not seen["source"]:
+            tallies[name].add(_results(reenactor, path, _CROSS_FRAMES), driven, widest, identity)
+    if not source.faces:
         raise ReenactError(f"{paths[0]}: no face was found. Give sources that show a face from the front, well lit.")
     progress("Driving the target with other people", 1, 1)
-    for name in names:
-        row: Figures = {"faces_found": seen[name] / seen["source"]}
-        row["identity_distance"] = float(np.mean(distances[name])) if distances[name] else None
-        for motion, series in zip(MOTIONS, np.reshape(moves[name], (-1, 2, len(MOTIONS))).T, strict=True):
-            row[f"{motion}_gain"], row[f"{motion}_r"] = measures.gain_and_r(*series) or (None, None)
-        found.others[name] = row
-    found.pictures["others"] = shown
+    found.others = {name: tally.figures(source.faces) for name, tally in tallies.items()}
+    found.pictures["others"] = {"source": source.pictures} | {name: tally.pictures for name, tally in tallies.items()}

@@ -10,7 +10,7 @@ import dlib
 import numpy as np
 
 from reenact.arrays import Array, Matrix, Picture, Points
-from reenact.face.landmarks import MIRROR, OUTLINED, centre, inverse, similarity, transform, upright, width
+from reenact.face.landmarks import centre, flipped, inverse, similarity, transform, upright, width
 from reenact.face.warp import resample
 from reenact.face.weights import landmark_weights
 
@@ -20,8 +20,15 @@ PATCH_FACE = 180
 _PATCH_CENTRE = np.array([(PATCH - 1) / 2, 0.44 * PATCH])
 # The predictor was trained on the detector's boxes. On average those are this large, and this far below the centre.
 _BOX, _BOX_DROP = 1.08 * PATCH_FACE, 0.096 * PATCH_FACE
+NO_FACE = -0.6  # a score. Finding a face takes 0, but one that is known may be turned or partly covered.
 QUICK_SEARCH = 400  # pixels on the picture's shorter side
 _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
+# The predictor compares pixels by fixed amounts, so in a dim room it sees half of the motion, or none. A face is
+# therefore given at least this standard deviation of its grey levels, which is that of an evenly lit one.
+_CONTRAST, _MOST_GAIN = 20, 16
+_FEATURES = np.s_[80:220, 74:214]  # of a patch, from the brows to the lips
+_SHADOW = 40  # the brightest grey level of a face against the light
+_GRAINY = 2.0  # the gain past which a camera's noise hides a face from the detector
 
 
 @cache
@@ -43,10 +50,20 @@ def grey(picture: Picture) -> Array:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
+def _lit(image: Array, judged: Array) -> tuple[Array, float]:
+    """The image with its contrast raised until the part `judged` has enough; and the gain that this took."""
+    mean, spread = (value.item() for value in cv2.meanStdDev(judged))
+    if spread >= _CONTRAST:
+        return image, 1.0
+    gain = _CONTRAST / max(spread, _CONTRAST / _MOST_GAIN)
+    return cv2.addWeighted(image, gain, image, 0, max(mean, min(gain * mean, 128)) - gain * mean), gain
+
+
 def cut_patch(image: Array, near: Points) -> tuple[Array, Matrix]:
     """The level patch round a face in a grey image, and the map from the image to the patch."""
     matrix = upright(near, PATCH_FACE, _PATCH_CENTRE)
-    return resample(image, matrix, PATCH), matrix
+    patch = resample(image, matrix, PATCH)
+    return _lit(patch, patch[_FEATURES])[0], matrix
 
 
 def _predicted(image: Array, box: Any) -> Points:
@@ -58,15 +75,19 @@ def predict(patch: Array, *, mirrored: bool) -> Points:
     left, top = np.round(_PATCH_CENTRE + np.array([0, _BOX_DROP]) - _BOX / 2).astype(int).tolist()
     box = dlib.rectangle(left, top, PATCH - 1 - left, top + round(_BOX))
     if mirrored:
-        return _predicted(cv2.flip(patch, 1), box)[MIRROR[:OUTLINED]] * (-1, 1) + (PATCH - 1, 0)
+        return flipped(_predicted(cv2.flip(patch, 1), box), PATCH)
     return _predicted(patch, box)
+
+
+def face_score(patch: Array) -> float:
+    """The detector's score for the face in a patch: about 2 for a plain one, and `NO_FACE` if there is none."""
+    small = cv2.resize(patch, None, fx=1 / 2.5, fy=1 / 2.5, interpolation=cv2.INTER_LINEAR)
+    return max(_detector().run(small, 0, NO_FACE)[1], default=NO_FACE)
 
 
 def holds_face(patch: Array) -> bool:
     """Whether a face is still in the patch; the predictor answers even when none is."""
-    small = cv2.resize(patch, None, fx=1 / 2.5, fy=1 / 2.5, interpolation=cv2.INTER_LINEAR)
-    # Far more lenient than finding a face, since this one is known and may be turned or partly covered.
-    return len(_detector().run(small, 0, -0.6)[0]) > 0
+    return face_score(patch) > NO_FACE
 
 
 def settled(image: Array, near: Points) -> Points:
@@ -75,10 +96,13 @@ def settled(image: Array, near: Points) -> Points:
     return transform(inverse(matrix), (predict(patch, mirrored=False) + predict(patch, mirrored=True)) / 2)
 
 
-def search(image: Array, scale: float, angle: float = 0.0, doubt: float = 0.0) -> list[Points]:
+def search(image: Array, scale: float, angle: float = 0.0, *, doubt: float = 0.0) -> list[Points]:
     """The faces that the detector finds in a grey image at one scale and tilt, from left to right."""
     shape = np.maximum(1, np.round(np.array(image.shape[::-1]) * scale)).astype(int)
     view = cv2.resize(image, shape.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+    view, gain = _lit(view, view)
+    if gain > _GRAINY:
+        view = cv2.GaussianBlur(view, (0, 0), 2)
     turn = similarity(1, angle, shape / 2, shape / 2)
     if angle:
         view = cv2.warpAffine(view, turn, shape.tolist(), borderMode=cv2.BORDER_REPLICATE)
@@ -91,7 +115,7 @@ def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> lis
     """The faces in a grey image, from left to right.
 
     The search starts on a reduced picture. A thorough one goes on, until it has found enough, to smaller faces, to
-    tilted ones, and to one that fills the picture.
+    tilted ones, to one that fills the picture, and to one in shadow against a window.
     """
     side = min(image.shape)
     quick = min(QUICK_SEARCH / side, max(1.0, 120 / side))
@@ -109,6 +133,8 @@ def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> lis
         margin = side // 4
         padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         best = [points - margin for points in search(padded, 160 / side)]
+    if thorough and not best:
+        best = search(np.minimum(image, _SHADOW), quick)
     return best
 
 
@@ -119,7 +145,7 @@ def faint_faces(image: Array) -> list[Points]:
     """
     side = min(image.shape)
     found = (
-        face for scale in (QUICK_SEARCH / side, 2.4 * QUICK_SEARCH / side) for face in search(image, scale, 0, 0.45)
+        face for scale in (QUICK_SEARCH / side, 2.4 * QUICK_SEARCH / side) for face in search(image, scale, doubt=0.45)
     )
     return [face for face in found if holds_face(cut_patch(image, face)[0])][:1]
 

@@ -4,18 +4,18 @@ A tiny network, learned by `scripts/learn_eyes.py`, looks at each eye of a level
 """
 
 from functools import cache
-from importlib.resources import files
 
 import cv2
 import numpy as np
-from safetensors.numpy import load
+from safetensors.numpy import load_file
 
 from reenact.arrays import Array, Points
 from reenact.face.landmarks import LOWER_LIDS, OUTLINED, UPPER_LIDS, eye_middles, lid_gaps
+from reenact.model_files import BUNDLED
 
-FILE = "eyes.safetensors"
+FILE = BUNDLED / "eyes.safetensors"
 CUT = (28, 18)  # pixels across and down, for a face of FACE pixels
-FACE = 90
+FACE = 90  # the tracker's patch at half its size
 UNIT = 0.02  # face widths: the unit of the network's answers
 LAYERS = 3
 _SHUT, _OPEN = 0.015, 0.04  # face widths between the lids
@@ -23,7 +23,7 @@ _SHUT, _OPEN = 0.015, 0.04  # face widths between the lids
 
 @cache
 def _weights() -> dict[str, Array]:
-    tensors = load((files("reenact.checkpoints") / FILE).read_bytes())
+    tensors = load_file(FILE)
     return {name: value.astype(np.float32) for name, value in tensors.items()}
 
 

@@ -52,7 +52,7 @@ def scale_and_angle(matrix: Matrix) -> tuple[float, float]:
 def fit_similarity(start: Points, end: Points) -> Matrix:
     """The similarity that takes `start` closest to `end`, by least squares. It is exact for two points."""
     start_centre, end_centre = start.sum(0) / len(start), end.sum(0) / len(end)
-    a, b = (start - start_centre) @ (1, 1j), (end - end_centre) @ (1, 1j)
+    a, b = as_complex(start - start_centre), as_complex(end - end_centre)
     ratio = np.vdot(a, b) / np.vdot(a, a)
     return similarity(abs(ratio), cmath.phase(ratio), start_centre, end_centre)
 
@@ -68,8 +68,13 @@ def aligned(points: Points, onto: Points) -> Points:
 
 def head_turns(onto: Points, faces: Array) -> Array:
     """`fit_head` from one face to each of a stack, as complex numbers that scale and turn about the centre."""
-    start, ends = ((x[..., RIGID, :] - centre(x)[..., None, :]) @ (1, 1j) for x in (onto, faces))
+    start, ends = (as_complex(x[..., RIGID, :] - centre(x)[..., None, :]) for x in (onto, faces))
     return (ends * start.conj()).sum(-1) / np.vdot(start, start).real
+
+
+def as_complex(points: Array) -> Array:
+    """(..., 2) points as x + iy. One product then scales and turns them."""
+    return points @ (1, 1j)
 
 
 def as_points(numbers: Array) -> Array:
@@ -104,10 +109,31 @@ def normalised(points: Points) -> Points:
     return transform(upright(points, 1.0, np.zeros(2)), points)
 
 
-def forehead(points: Points) -> Points:
-    """Points a little above the brows, which the 68 leave out."""
+def outline(points: Points) -> Points:
+    """The cheek, then points on the forehead, a little above the brows, which the 68 leave out."""
     angle = roll(points)
-    return points[18:26] + 0.14 * width(points) * np.array([np.sin(angle), -np.cos(angle)])
+    return np.vstack([points[CHEEK], points[18:26] + 0.14 * width(points) * np.array([np.sin(angle), -np.cos(angle)])])
+
+
+def box(points: Points, margin: float = 0.0) -> tuple[slice, slice]:
+    """The rows and the columns of a picture that hold the points."""
+    (left, top), (right, bottom) = np.maximum(0, [points.min(0) - margin, points.max(0) + margin + 1]).astype(int)
+    return np.s_[top:bottom, left:right]
+
+
+def flipped(faces: Array, side: int = 1) -> Array:
+    """The landmarks of the mirror image of a picture `side` pixels wide. By default the mirror is at x = 0."""
+    return faces[..., MIRROR[: faces.shape[-2]], :] * (-1, 1) + (side - 1, 0)
+
+
+def mouth_width(level: Array) -> Array:
+    """From corner to corner, of a level face or of each of a stack of them."""
+    return level[..., 54, 0] - level[..., 48, 0]
+
+
+def nose_offset(level: Array) -> Array:
+    """(..., 2): the tip of the nose from the point between the ears, which tells a turn and a nod."""
+    return level[..., 30, :] - level[..., [0, 16], :].mean(-2)
 
 
 def lip_gap(level: Array) -> Array:
@@ -123,12 +149,6 @@ def lid_gaps(level: Array) -> Array:
 def eye_middles(points: Array) -> Array:
     """(..., 2, 2): the point between each eye's corners."""
     return points[..., EYE_CORNERS, :].mean(-2)
-
-
-def with_pupils(outlined: Points) -> Points:
-    """dlib's 68 landmarks, completed by pupils that look straight ahead."""
-    lids = outlined[UPPER_LIDS].reshape(2, 2, 2).mean(1), outlined[LOWER_LIDS].reshape(2, 2, 2).mean(1)
-    return np.vstack([outlined[:OUTLINED], (eye_middles(outlined) + 1.2 * lids[0] + 0.8 * lids[1]) / 3])
 
 
 def uncrossed(level: Points, least: float) -> Points:

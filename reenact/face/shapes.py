@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
-from safetensors.numpy import load
+from safetensors.numpy import load_file
 
 from reenact.arrays import Array, Points
 from reenact.face.landmarks import normalised
+from reenact.model_files import BUNDLED
 
-FILE = "face-shapes.safetensors"
+FILE = BUNDLED / "face-shapes.safetensors"
 
 
 @dataclass(frozen=True)
@@ -26,4 +26,4 @@ class Shapes:
 
 @cache
 def shapes() -> Shapes:
-    return Shapes(**load((files("reenact.checkpoints") / FILE).read_bytes()))
+    return Shapes(**load_file(FILE))

@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.arrays import Array, Picture, Points
 from reenact.face import detector
+from reenact.face.cover import Cover
 from reenact.face.eyes import read_eyes, with_eyes
 from reenact.face.landmarks import OUTLINED, centre, eye_middles, inverse, transform, width
 from reenact.face.steady import carried, steadied, steadied_eyes
@@ -35,7 +36,7 @@ class Tracker:
         self._eyes, self._lean, self._turn = np.zeros((2, 3)), np.zeros((OUTLINED, 2)), 0
         self._shape: tuple[int, ...] | None = None
         self._time = self._searched = self._looked = self._confirmed = -math.inf
-        self._alone, self.most_faces = False, 0
+        self._alone, self._cover, self.most_faces = False, Cover(), 0
 
     def track(self, picture: Picture, time: float) -> Points | None:
         """The landmarks in an RGB or grey frame taken at `time` seconds, or None if the face is not seen."""
@@ -64,18 +65,23 @@ class Tracker:
         return next((self._followed(image, face, 0) for face in detector.faint_faces(image)), None)
 
     def _followed(self, image: Array, near: Points, seconds: float) -> Points | None:
-        for _ in range(3):
+        for _ in range(3):  # again while the face is far from where the patch was cut
             patch, matrix = detector.cut_patch(image, near)
             measured, guess = self._measured(patch), transform(matrix, near[:OUTLINED])
             near = transform(inverse(matrix), measured)
             if np.linalg.norm(centre(measured) - centre(guess)) < _JUMP * detector.PATCH_FACE:
                 break
         small = cv2.pyrDown(patch)
-        if self._patch is not None:
+        if self._patch is None:
+            self._cover.look(patch, detector.face_score(patch), near, self._time)
+            if self._cover.covered:
+                return None
+        else:
             expected = carried(*self._patch, small, guess)
             agreed = np.linalg.norm(expected - measured, axis=1).mean() < _AGREE * detector.PATCH_FACE
             if not agreed or abs(self._time - self._confirmed) >= _CONFIRM_EVERY:
-                if not detector.holds_face(patch):
+                self._cover.look(patch, score := detector.face_score(patch), guess, self._time)
+                if score <= detector.NO_FACE or self._cover.covered:
                     return None
                 self._confirmed = self._time
             measured = steadied(guess, expected, measured, seconds)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Matrix, Picture, Points
-from reenact.face.landmarks import inverse, scale_and_angle, transform
+from reenact.face.landmarks import as_complex, inverse, scale_and_angle, transform
 
 
 def resample(picture: Picture, matrix: Matrix, size: int, interpolation: int = cv2.INTER_LINEAR) -> Picture:
@@ -59,7 +59,7 @@ def mesh_field(vertices: Points, vectors: Points, triangles: Array, size: int) -
     and there the map of a sliver, such as the gap between closed lips, lands far away and sparkles.
     """
     corners = np.take_along_axis(triangles, vertices[triangles, 1].argsort(1), 1)  # top, middle, bottom
-    x, y, value = vertices[corners, 0].T, vertices[corners, 1].T, (vectors @ (1, 1j))[corners].T
+    x, y, value = vertices[corners, 0].T, vertices[corners, 1].T, as_complex(vectors)[corners].T
     dx, dy, dvalue = x[1:] - x[0], y[1:] - y[0], value[1:] - value[0]
     area = dx[0] * dy[1] - dx[1] * dy[0]
     flat = np.abs(area) < 1e-9

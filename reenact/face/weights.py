@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, downloading
 from reenact.files import replacing
 
 NAME = "shape_predictor_68_face_landmarks.dat"
@@ -58,7 +58,10 @@ def _cached(name: str, checksum: str, release: str, advice: str) -> Path:
     if path.is_file():
         return path
     log.info("Downloading dlib's weights, once, from %s", release)
-    try:
+    with downloading(
+        f"{name}: dlib's weights could not be downloaded from {release}. "
+        f"{advice} REENACT_MODELS to a folder that holds the file."
+    ):
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as folder, replacing(path) as partial:
             packed = Path(folder) / "weights.bz2"
@@ -67,11 +70,6 @@ def _cached(name: str, checksum: str, release: str, advice: str) -> Path:
                 shutil.copyfileobj(unpacked, file)
             if not _is_genuine(partial, checksum):
                 raise OSError("the checksum differs")
-    except (OSError, EOFError) as error:
-        raise ReenactError(
-            f"{name}: dlib's weights could not be downloaded from {release}. "
-            f"{advice} REENACT_MODELS to a folder that holds the file."
-        ) from error
     return path
 
 

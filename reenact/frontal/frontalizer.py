@@ -1,6 +1,6 @@
 """A trained frontalizer: its file, and using it."""
 
-from importlib.resources import files
+import math
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
+from reenact.face.landmarks import OUTLINED
 from reenact.files import PathLike, check_output
 from reenact.frontal.finding import found_centres
 from reenact.frontal.layout import View, given
@@ -20,9 +21,11 @@ from reenact.lfc.networks import from_network, on_device
 from reenact.media.label import labelled
 from reenact.media.pictures import checked_picture, picture_format, read_picture, write_picture
 from reenact.media.results import check_replaceable
-from reenact.model_files import SUFFIX, FileKind
+from reenact.model_files import BUNDLED, SUFFIX, FileKind, Layout, Misfit, require
 from reenact.settings import FrontalSettings, Settings
 from reenact.threads import one_blas_thread
+
+_MOST_WEIGHTS = 10**8  # the published network has 44 million, and its classifier 256 more for each person
 
 
 class FrontalInfo(Settings):
@@ -34,14 +37,31 @@ class FrontalInfo(Settings):
     steps: int
 
 
-FILE = FileKind("frontalizer", "reenact train-frontalizer", "face-reenact-frontalizer", 1, FrontalInfo)
+def _check_layout(info: FrontalInfo, layout: Layout) -> None:
+    """The network's own shapes are checked as it is built."""
+    sizes = [math.prod(shape) for _, shape in layout.values()]
+    require(
+        {kind for kind, _ in layout.values()} <= {"F16", "F32", "F64"} and all(sizes) and sum(sizes) < _MOST_WEIGHTS
+    )
+    guide = [shape for name, (_, shape) in layout.items() if name == "shape"]
+    require(guide == ([(2 * OUTLINED + 1, 2 * OUTLINED)] if info.settings.guide else []))
+
+
+FILE = FileKind(
+    noun="frontalizer",
+    command="reenact train-frontalizer",
+    key="face-reenact-frontalizer",
+    version=1,
+    info=FrontalInfo,
+    check_layout=_check_layout,
+)
 
 
 class Frontalizer:
     """Turns a face seen from the side to the front. `model` is a file; the default is the bundled one."""
 
     def __init__(self, model: PathLike | None = None, *, label: bool = True, device: str | None = None) -> None:
-        self._path = Path(str(files("reenact.checkpoints") / f"frontal{SUFFIX}") if model is None else model)
+        self._path = BUNDLED / f"frontal{SUFFIX}" if model is None else Path(model)
         if not self._path.is_file():
             raise ReenactError(f"{model}: no such file. Give a file from `{FILE.command}`.")
         self.info, tensors = FILE.load(self._path)
@@ -50,7 +70,7 @@ class Frontalizer:
             self._generator = loaded(
                 lambda: TwoPathway(self.info.settings, self.info.people, found_centres), tensors, self._device
             )
-        except RuntimeError as error:
+        except Misfit as error:
             raise FILE.damaged(self._path) from error
 
     def photo(self, photo: Picture | PathLike) -> Picture:
@@ -83,5 +103,5 @@ class Frontalizer:
         """Write a PNG or JPEG. An earlier result at `out` is replaced; any other file only with `overwrite`."""
         picture_format(Path(out))
         check_output(Path(out), Path(photo), self._path)
-        check_replaceable(Path(out), overwrite)
+        check_replaceable(Path(out), overwrite=overwrite)
         write_picture(out, self.photo(photo))

@@ -10,12 +10,12 @@ from reenact.frontal.frontalizer import FILE, FrontalInfo
 from reenact.frontal.layout import shape_model
 from reenact.frontal.people import FIVE_SUFFIX, is_frontal, photos_by_person, read_pairs
 from reenact.frontal.trainer import LAYER_WEIGHTS, FrontalTrainer
+from reenact.jobs.processes import is_first, own_place
+from reenact.jobs.workspace import workspace
 from reenact.lfc.devices import choose_device
 from reenact.lfc.features import pretrained_features
 from reenact.progress import Progress, silent
 from reenact.settings import FRONTAL_WIDTH, FrontalSettings, SystemName, checked
-from reenact.training.processes import is_first, own_place
-from reenact.training.workspace import fingerprint, workspace
 
 
 def train_frontalizer(
@@ -50,20 +50,18 @@ def train_frontalizer(
         files = [
             file for paths in used for path in paths for file in (path, path.with_suffix(FIVE_SUFFIX)) if file.exists()
         ]
-        check_output(out, *files)
-        check_unused(out, overwrite)
+        check_output(out, *files, *(path for name in held for path in photos[name]))
+        check_unused(out, overwrite=overwrite)
         pairs, skipped = read_pairs(used, progress)
         if all(is_frontal(pair.path) for pair in pairs):
             raise ReenactError(f"{people}: nobody's face was found from both front and side. Add {FIVE_SUFFIX} files.")
         shape = shape_model(np.array([p.profile.face for p in pairs]), np.array([p.front.face for p in pairs]))
         count = max(pair.person for pair in pairs) + 1
-        with workspace(
-            out, fingerprint(files, **settings.model_dump(exclude={"minutes"})), overwrite=overwrite
-        ) as folder:
+        with workspace(out, files, settings.model_dump(exclude={"minutes"}), overwrite=overwrite) as folder:
             trainer = FrontalTrainer(settings, place.from_first(count), features, chosen)
             trainer.run((pairs, shape if guide else None), 60 * minutes, folder / "adversarial.pt", progress)
             outcome = {"photos": len(pairs), "skipped": skipped, "steps": trainer.steps}
             info = FrontalInfo(settings=settings, people=count, held_out=tuple(held), **outcome)
-            check_unused(out, overwrite)
+            check_unused(out, overwrite=overwrite)
             FILE.save(out, info, trainer.tensors() | ({"shape": shape} if guide else {}))
         return place.from_first(info)

@@ -9,9 +9,10 @@ from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import (
     CHEEK,
     EYES,
-    MIRROR,
     OUTLINED,
     fit_similarity,
+    flipped,
+    nose_offset,
     transform,
 )
 from reenact.face.shapes import shapes
@@ -64,10 +65,10 @@ class View:
 
     @property
     def faces_right(self) -> bool:
-        return bool(self.face[30, 0] > self.face[[0, 16], 0].mean())
+        return bool(nose_offset(self.face)[0] > 0)
 
     def mirrored(self) -> "View":
-        return View(cv2.flip(self.picture, 1), self.face[MIRROR[:OUTLINED]] * (-1, 1) + (SIDE - 1, 0))
+        return View(cv2.flip(self.picture, 1), flipped(self.face, SIDE))
 
     def bent(self, face: Points) -> Picture:
         """The whole picture, warped so that its landmarks are these."""
@@ -86,7 +87,7 @@ def _with_ring(face: Points) -> Points:
 
 def shape_model(profiles: Array, fronts: Array) -> Array:
     """The ridge regression from the landmarks of faces turned to the left to those of the same faces from the front."""
-    x, y = _shape_rows(profiles), ((fronts + fronts[:, MIRROR[:OUTLINED]] * (-1, 1) + (SIDE - 1, 0)) / 2)
+    x, y = _shape_rows(profiles), (fronts + flipped(fronts, SIDE)) / 2
     penalty = 0.6 * len(x) * np.diag(np.r_[np.ones(x.shape[1] - 1), 0])
     return np.linalg.solve(x.T @ x + penalty, x.T @ y.reshape(len(y), -1))
 

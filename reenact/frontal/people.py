@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +80,7 @@ def photos_by_person(folder: Path) -> dict[str, list[Path]]:
 
 
 def _shared_start(a: Path, b: Path) -> int:
-    return sum(1 for _ in takewhile(lambda both: both[0] == both[1], zip(a.name, b.name, strict=False)))
+    return len(commonprefix([a.name, b.name]))  # noqa: RUF071 (by letters is what is meant)
 
 
 def read_pairs(people: list[list[Path]], progress: Progress) -> tuple[list[Pair], int]:
@@ -97,5 +97,6 @@ def read_pairs(people: list[list[Path]], progress: Progress) -> tuple[list[Pair]
             front = max(fronts, key=partial(_shared_start, path))
             both = [view.mirrored() if views[path].faces_right else view for view in (views[path], views[front])]
             pairs.append(Pair(person, path, *both))
-    log.info("Skipped %d of %d photos, in which no face was found.", len(paths) - len(pairs), len(paths))
+    if len(pairs) < len(paths):
+        log.info("Skipped %d of %d photos, in which no face was found.", len(paths) - len(pairs), len(paths))
     return pairs, len(paths) - len(pairs)

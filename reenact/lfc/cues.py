@@ -14,15 +14,18 @@ from reenact.face.landmarks import (
     NOSE,
     PUPILS,
     TEMPLES,
+    as_complex,
     as_points,
     centre,
     eye_middles,
     head_turns,
     lid_gaps,
     lip_gap,
+    mouth_width,
     roll,
     width,
 )
+from reenact.lfc.lids import EYE_WIDTH
 from reenact.lfc.lips import Lips
 
 PARTS = ("face", "eyes", "mouth")  # each has its own texture, so that a blink combines with any mouth
@@ -58,19 +61,19 @@ class Cues:
 def cues_of(points: Array, neutral: Points) -> Cues:
     unit = cmath.rect(width(neutral), roll(neutral))
     turns = head_turns(neutral, points)
-    rest = as_points((neutral - centre(neutral)) @ (1, 1j) / unit)
-    level = as_points((points - centre(points)[:, None]) @ (1, 1j) / (unit * turns[:, None]))
+    rest = as_points(as_complex(neutral - centre(neutral)) / unit)
+    level = as_points(as_complex(points - centre(points)[:, None]) / (unit * turns[:, None]))
     moved = level - rest
 
     parted = lip_gap(moved).clip(0)
     opening = parted + max(0, float(lip_gap(rest))) * (1 - np.exp(-parted / 0.02))
     turn = moved[:, NOSE].mean(1) - moved[:, TEMPLES].mean(1)
     narrowed = (1 - 1.1 * turn[:, 0] ** 2).clip(0.5)  # the mouth, by that turn
-    smile = ((level[:, 54, 0] - level[:, 48, 0]) / narrowed - (rest[54, 0] - rest[48, 0])) / BROAD_SMILE
+    smile = (mouth_width(level) / narrowed - mouth_width(rest)) / BROAD_SMILE
     usual = lid_gaps(rest)
     openness = (lid_gaps(level) / usual.clip(0.01)).clip(0)
     openness[:, usual < 0.01] = 1  # photographed shut, so there is nothing to open
-    gaze = (moved[:, PUPILS] - eye_middles(moved)).mean(1) / (1.12 * np.diff(rest[EYE_CORNERS, 0]).mean())
+    gaze = (moved[:, PUPILS] - eye_middles(moved)).mean(1) / (EYE_WIDTH * np.diff(rest[EYE_CORNERS, 0]).mean())
 
     def shape(numbers: Array) -> Array:
         return (moved[:, numbers] - moved[:, numbers].mean(1, keepdims=True)).reshape(len(points), -1)

@@ -1,5 +1,7 @@
 """The pairs that the generator learns from."""
 
+from functools import partial
+
 import numpy as np
 
 from reenact.arrays import Array
@@ -31,7 +33,7 @@ def draw_examples(
             return np.concatenate([renderer.maps(points), real], 3)
         drawn, skin = renderer.prior.draw(points, {name: codes[numbers] for name, codes in held_out.items()}, skin=True)
         drawn = drawn[window]
-        real = np.array([matched(a, b, footage.size // 512, stiffness) for a, b in zip(drawn, real, strict=True)])
+        real = np.array(list(map(partial(matched, coarseness=footage.size // 512, stiffness=stiffness), drawn, real)))
         real = mixed(drawn.astype(np.float32), real, skin[window].clip(0, 1)).round().astype(np.uint8)
         return np.concatenate([renderer.maps(points), drawn, real], 3)
 

@@ -7,7 +7,7 @@ from reenact.arrays import Array
 from reenact.lfc.cues import Cues
 from reenact.lfc.pixels import Pixels, ramp
 
-_SIDE = 31
+SIDE = 31
 _ENOUGH = 6  # frames that are about the same
 # A table's rows and columns: the least and the greatest value of each, and the cells over which frames count as alike.
 _RANGES = {"mouth": np.array([(0.0, -1.0), (0.3, 2.0)]), "eyes": np.array([(0.0, -0.3), (1.5, 0.3)])}
@@ -18,14 +18,14 @@ _SHARE = {"mouth": 0.01, "eyes": 0.0}  # of all frames. The far end of speech is
 def _places(cues: Cues, part: str) -> Array:
     values = (cues.opening, cues.smile) if part == "mouth" else (cues.openness.min(1), cues.gaze[:, 0])
     low, high = _RANGES[part]
-    return ((np.column_stack(values) - low) / (high - low)).clip(0, 1) * (_SIDE - 1)
+    return ((np.column_stack(values) - low) / (high - low)).clip(0, 1) * (SIDE - 1)
 
 
 def tables(cues: Cues) -> dict[str, Array]:
     """The tensors for all the frames of some footage."""
     made = {}
     for part, (down, across) in _ALIKE.items():
-        counts = np.zeros((_SIDE, _SIDE), np.float32)
+        counts = np.zeros((SIDE, SIDE), np.float32)
         np.add.at(counts, tuple(np.round(_places(cues, part)).astype(int).T), 1)
         nearby = cv2.GaussianBlur(counts, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_CONSTANT)
         enough = max(_ENOUGH, _SHARE[part] * len(cues.points))

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torchvision import models
 
 from reenact.arrays import Picture
-from reenact.errors import ReenactError
+from reenact.errors import downloading
 from reenact.lfc.networks import on_device
 from reenact.settings import FeaturesName
 
@@ -58,14 +58,12 @@ def pretrained_features(name: FeaturesName, depth: int) -> Features:
     path = try_to_load_from_cache(repository, _FILE)
     if not isinstance(path, str):
         log.info("Downloading %s (%d MB, once) from huggingface.co for the identity loss.", repository, megabytes)
-        try:
+        other = "--features resnet18" if name == "vgg19" else "--minutes 0, which needs no download"
+        with downloading(
+            f"{repository}: the feature network could not be downloaded from huggingface.co. "
+            f"Check the connection, or train with {other}."
+        ):
             path = hf_hub_download(repository, _FILE)
-        except Exception as error:  # the Hub's client raises its own errors, the system's and its HTTP library's
-            other = "--features resnet18" if name == "vgg19" else "--minutes 0, which needs no download"
-            raise ReenactError(
-                f"{repository}: the feature network could not be downloaded from huggingface.co. "
-                f"Check the connection, or train with {other}."
-            ) from error
     return Features(name, load_file(path), depth)
 
 

@@ -12,7 +12,8 @@ from reenact.face.landmarks import COUNT
 from reenact.files import replacing
 
 FRAMES_FILE, LANDMARKS_FILE = "frames.npy", "landmarks.npz"
-STRETCHES = 40
+FEW_FRAMES = 40  # fewer are fitted as separate photos: they cannot tell causes apart, and their misfits do not cancel
+_STRETCHES = 40
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Footage:
     def split(self) -> tuple[Array, Array]:
         """The frames to learn from, and the tenth held out: whole stretches, since neighbours are nearly the same."""
         count = len(self.usable)
-        held = (np.arange(count) * STRETCHES // count % 10 == 5) & (count >= STRETCHES)
+        held = np.arange(count) * _STRETCHES // count % 10 == 5
+        held &= count - held.sum() >= FEW_FRAMES
         return self.usable[~held], self.usable[held]
 
     def save_landmarks(self, folder: Path) -> None:
@@ -46,8 +48,15 @@ class Footage:
         try:
             with np.load(folder / LANDMARKS_FILE) as arrays:
                 footage = cls(np.load(folder / FRAMES_FILE, mmap_mode="r"), **arrays)
+            footage._check()
         except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
-            raise ReenactError(f"{folder}: the prepared footage is damaged or incomplete. Prepare it again.") from error
-        if len(footage.neutral) != COUNT:
-            raise ReenactError(f"{folder}: this footage was prepared before release 0.2. Prepare it again.")
+            raise ReenactError(f"{folder}: the prepared footage is damaged or outdated. Prepare it again.") from error
         return footage
+
+    def _check(self) -> None:
+        count, side = self.frames.shape[:2]
+        shapes = self.frames.shape, self.landmarks.shape, self.neutral.shape, self.usable.ndim
+        if shapes != ((count, side, side, 3), (count, COUNT, 2), (COUNT, 2), 1) or self.frames.dtype != np.uint8:
+            raise ValueError("the frames and the landmarks do not belong together")
+        if not 0 <= self.usable.min() <= self.usable.max() < count:
+            raise ValueError("there is no such frame")

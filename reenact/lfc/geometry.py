@@ -11,7 +11,19 @@ from functools import cached_property
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import BROWS, CHEEK, EYE_CORNERS, NOSE, RIGID, TEMPLES, as_points, centre, roll, width
+from reenact.face.landmarks import (
+    BROWS,
+    CHEEK,
+    EYE_CORNERS,
+    NOSE,
+    RIGID,
+    TEMPLES,
+    as_complex,
+    as_points,
+    centre,
+    roll,
+    width,
+)
 from reenact.face.shapes import shapes
 from reenact.lfc.cues import HIDING_TURN, Cues, cues_of
 from reenact.lfc.lips import Lips
@@ -65,11 +77,11 @@ class Geometry:
 
     def _guides(self, cues: Cues) -> Array:
         """(batch, guides) complex: the points that the smooth field runs between, with the lips parted."""
-        lips, points = cues.lips, cues.points @ (1, 1j)
+        lips, points = cues.lips, as_complex(cues.points)
         x, y = lips.parted(*cues.points[:, None, _GUIDES].transpose(3, 0, 1, 2))
-        pins = (centre(cues.points) @ (1, 1j))[:, None] + _PINS * cues.head[:, None]
+        pins = as_complex(centre(cues.points))[:, None] + _PINS * cues.head[:, None]
         forehead = (points[:, None, RIGID] * self._forehead).sum(2)
-        return np.hstack([(x + 1j * y)[:, 0], lips.edges() @ (1, 1j), forehead, pins])
+        return np.hstack([(x + 1j * y)[:, 0], as_complex(lips.edges()), forehead, pins])
 
     def field(self, cues: Cues, drift: Grid | None = None) -> tuple[Grid, Grid]:
         """The sideways and downward shifts, each (batch, GRID, GRID), from a picture with parted lips to the texture.
@@ -78,7 +90,7 @@ class Geometry:
         """
         xp, put, guides = self.pixels.xp, self.pixels.put, self._guides(cues)
         gain = self._unit / cues.head - 1  # the head's shift at z is gain * z + offset
-        offset = self._centre - (gain + 1) * (centre(cues.points) @ (1, 1j))
+        offset = self._centre - (gain + 1) * as_complex(centre(cues.points))
         # In a turn the features slide across the skull. Hair goes with the temples, not with them, or it kinks there.
         slide = (self._home[:, TEMPLES] - (gain + 1)[:, None] * guides[:, TEMPLES]).mean(1) - offset
         offset += self._unit * ((slide / self._unit).real + 0.5j * (slide / self._unit).imag)
@@ -119,12 +131,16 @@ class Geometry:
         y += self._pixels[:, None]
         return x, y
 
+    def _round_lips(self, lips: Lips, repeats: int = 1) -> Window:
+        """All the skin that parting the lips moves, which reaches further below them than above."""
+        return Window(np.repeat(lips.middle + 0.1 * lips.down, repeats), 0.8 * abs(self._unit), self.size, self.pixels)
+
     def wrap(self, textures: Grid, lips: Lips, field: tuple[Grid, Grid]) -> Grid:
         """The pictures in which the textures' faces have the landmarks that gave `lips` and `field`."""
         # Shoulders that come in from beyond the sides or the bottom are mirrored, which shows less than a smear.
         x, y, last = self._steps + field[0], self._steps[:, None] + field[1], self.size - 1
         x, y = self._places((field[0] - 2 * (x - x.clip(0, last)), field[1] - 2 * (y - last).clip(0)))
-        window = Window(lips.middle + 0.1 * lips.down, 0.8 * abs(self._unit), self.size, self.pixels)
+        window = self._round_lips(lips)
         parted = lips.parted(window.x, window.y)
         x[window.index], y[window.index] = (self.pixels.sample(at[..., None], *parted)[..., 0] for at in (x, y))
         return self.pixels.sample(textures, x, y, cubic=True)
@@ -156,9 +172,6 @@ class Geometry:
             better = (np.abs(tried) < np.abs(error)) & frontal
             back, error = np.where(better, moved, back), np.where(better, tried, error)
         x, y = self._places((np.ascontiguousarray(back.real), np.ascontiguousarray(back.imag)))
-        rest = self.rest.lips
-        at = Window(
-            np.repeat(rest.middle + 0.1 * rest.down, len(x)), 0.8 * abs(self._unit), self.size, self.pixels
-        ).index
+        at = self._round_lips(self.rest.lips, len(x)).index
         x[at], y[at] = cues.lips.parted(x[at], y[at], undo=True)
         return self.pixels.sample(np.asarray(pictures, np.float32), x, y, cubic=True)

@@ -11,13 +11,16 @@ from reenact.arrays import Array
 from reenact.lfc.devices import mixed_precision
 from reenact.lfc.networks import Generator, from_network, to_network
 from reenact.lfc.pixels import Grid
+from reenact.model_files import require
 from reenact.settings import Preset
 
 
 def loaded(make: Callable[[], nn.Module], tensors: dict[str, Array], device: torch.device) -> nn.Module:
-    """A network with these weights, ready to run. Nothing is allocated for one that they do not fit."""
+    """A network with these weights, ready to run. If they do not fit it, nothing is allocated: Misfit is raised."""
     with torch.device("meta"):
         network = make()
+    wanted = {name: tuple(value.shape) for name, value in network.state_dict().items()}
+    require(wanted == {name: value.shape for name, value in tensors.items()})
     network.load_state_dict({name: torch.tensor(value).float() for name, value in tensors.items()}, assign=True)
     return network.eval().to(device).to(memory_format=torch.channels_last)
 

@@ -22,6 +22,7 @@ _SUBPIXEL_BITS = 4
 
 
 def landmark_map(points: Points, size: int, thickness: int | None = None) -> Picture:
+    """(size, size, 3) RGB uint8: the outlines of a face's parts, in colours on black."""
     picture = np.zeros((size, size, 3), np.uint8)
     thickness = thickness or max(1, size // 256)
     fixed = np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.arrays import Array
 from reenact.lfc.cues import PARTS, PLAIN, Cues
-from reenact.lfc.footage import STRETCHES
+from reenact.lfc.footage import FEW_FRAMES
 from reenact.lfc.pixels import Grid, Pixels
 from reenact.lfc.regression import Regression, fit_regression
 
@@ -43,7 +43,7 @@ class Layer:
 
 def fit_layer(name: str, features: Array, examples: Array, generic: Array | None) -> tuple[dict[str, Array], Array]:
     """The tensors of a layer that draws the examples on top of a `generic` picture; and its held-out codes."""
-    if len(features) < STRETCHES:  # so few cannot tell causes apart, and would give an open mouth a smile's folds
+    if len(features) < FEW_FRAMES:  # any more features would give an open mouth a smile's folds
         features = features * (np.arange(features.shape[1]) >= features.shape[1] - PLAIN)
     regression, basis, held_out = fit_regression(
         features, examples.reshape(len(examples), -1), axes=_AXES[name], rank=_RANKS[name], kernel=name in PARTS

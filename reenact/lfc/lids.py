@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS, width
+from reenact.face.landmarks import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS, as_complex, width
 from reenact.lfc.pixels import Grid, Pixels, mixed, ramp
 
 _IRIS = 0.26  # its radius, with a margin
@@ -15,6 +15,7 @@ _LASHES = 0.07  # the band that moves with the upper lid
 _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the frame of a pair of glasses.
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
+EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
 MOST_OPEN = 1.45
 
 
@@ -34,9 +35,9 @@ class Lids:
         self._pixels, self.box = pixels, eyes_box(face, len(picture))
         left, top, right, bottom = self.box
         self._picture = pixels.put(picture[None, top:bottom, left:right, :3])
-        points = (face - (left, top)) @ (1, 1j)
+        points = as_complex(face - (left, top))
         start, end = points[EYE_CORNERS].T
-        start, axis = start - _BEYOND_CORNERS * (end - start), (end - start) * (1 + 2 * _BEYOND_CORNERS)
+        start, axis = start - _BEYOND_CORNERS * (end - start), (end - start) * EYE_WIDTH
 
         curves = np.empty((2, 2, 2))  # lid, coefficient, eye
         for lid, (numbers, beyond) in enumerate(((UPPER_LIDS, -_BEYOND_UPPER), (LOWER_LIDS, _BEYOND_LOWER))):
@@ -61,9 +62,8 @@ class Lids:
         away = np.maximum(upper - own.imag - 1.5 * _LASHES, own.imag - lower - _LASHES)
         near = (away > 0) & (away < _REACH) & (np.abs(own.real - 0.5) < 0.55)
         brightness = picture.mean(2)
-        low, high = (
-            np.quantile(brightness[near], (0.45, 0.92)) if near.any() else (0, 255)
-        )  # not brows, frames or glare
+        # The darkest pixels are brows or the frame of a pair of glasses, and the brightest are glare.
+        low, high = np.quantile(brightness[near], (0.45, 0.92)) if near.any() else (0, 255)
         weight = (near & (brightness >= low) & (brightness <= high)).astype(np.float32)[..., None] + 1e-6
         total = cv2.GaussianBlur(np.dstack([weight * picture, weight]).astype(np.float32), (0, 0), 0.25 / self._pixel)
         rounded = 0.84 + 0.2 * np.exp(-np.square((own.real - 0.5) / 0.33) - np.square((own.imag + 0.07) / 0.17))
@@ -79,26 +79,33 @@ class Lids:
         `openness` is (batch, 2), as a share of the picture's own; `gaze` is (batch, 2), a shift in eye widths;
         `squint` is (batch,), the share of the closing that the lower lids do.
         """
-        xp, u, v, pixel = self._pixels.xp, self._u, self._v, self._pixel
         values = np.c_[1 - openness.clip(0, MOST_OPEN), gaze.clip((-0.22, -0.08), (0.22, 0.12)), squint]
         one, other, across, down, squint = self._pixels.put(values.T[..., None, None])
         closing = one + self._right * (other - one)
         fall, rise = closing * (1 - squint) * self._gap, closing * squint * self._gap
-        above, below = self._upper + fall - v, v - (self._upper + self._gap - rise)
+        above, below = self._upper + fall - self._v, self._v - (self._upper + self._gap - rise)  # of the moved lids
 
+        skin = self._moved_skin(above, below, fall, rise)
+        ball = self._eyeball(across, down)
+        ball = ball * (1 - 0.5 * closing.clip(0) * ramp(above, -0.14, 0))[..., None]  # the lid's shadow
+        xp, pixel = self._pixels.xp, self._pixel
+        between = (0.5 - xp.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
+        lashes = xp.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
+        return mixed(skin, ball, between) * (1 - 0.55 * lashes[..., None]) - self._picture
+
+    def _moved_skin(self, above: Grid, below: Grid, fall: Grid, rise: Grid) -> Grid:
+        """The skin, stretched to follow the lids. The part of the upper lid that a blink unfolds is made up."""
+        xp, u, v = self._pixels.xp, self._u, self._v
         stretch = ((above - _LASHES) / (_REACH + abs(fall))).clip(0, 1)
         skin_v = xp.where(above > below, v - fall * (1 - stretch), v + rise * (1 - below / _REACH).clip(0, 1))
         uncovered = ramp(above, 0.6 * _LASHES, 1.6 * _LASHES) * ramp(fall + 1.8 * _LASHES - above, 0, 1.5 * _LASHES)
-        skin = mixed(self._read(u + 0 * above, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
+        return mixed(self._read(u + 0 * above, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
 
-        pupil = self._pupil + across  # the iris moves whole, and the white stretches between it and the corners
+    def _eyeball(self, across: Grid, down: Grid) -> Grid:
+        """The eye with its gaze shifted. The iris moves whole, and the white stretches between it and the corners."""
+        xp, u, v, pupil = self._pixels.xp, self._u, self._v, self._pupil + across
         follows = xp.minimum(u / (pupil - _IRIS).clip(0.12), (1 - u) / (1 - pupil - _IRIS).clip(0.12)).clip(0, 1)
         ball_u = (u - across * follows).clip(0, 1)
         top, bottom = _lid(ball_u, self._curves[0]), _lid(ball_u, self._curves[1])
         inset = (0.3 * abs(across) + abs(down)).clip(0, 0.05) - 0.02  # or the lids' own edges would be read
-        ball = self._read(ball_u, xp.minimum(xp.maximum(v - down * follows, top + inset), bottom - inset))
-        ball = ball * (1 - 0.5 * closing.clip(0) * ramp(above, -0.14, 0))[..., None]  # the lid's shadow
-
-        seen = (0.5 - xp.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
-        seam = xp.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
-        return mixed(skin, ball, seen) * (1 - 0.55 * seam[..., None]) - self._picture
+        return self._read(ball_u, xp.minimum(xp.maximum(v - down * follows, top + inset), bottom - inset))

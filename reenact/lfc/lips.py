@@ -5,11 +5,12 @@ corner to 1 at the right, and v, in face widths down from the line on which the 
 """
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
 from reenact.arrays import Array
-from reenact.face.landmarks import LOWER_LIP, UPPER_LIP, as_points
+from reenact.face.landmarks import LOWER_LIP, UPPER_LIP, as_complex, as_points
 from reenact.lfc.pixels import Grid, Pixels
 
 PARTED = 0.07  # face widths
@@ -23,10 +24,27 @@ def _fuller(parabola: Grid) -> Grid:
     return (parabola * parabola**0.5) ** 0.5
 
 
+class _Mouth(NamedTuple):
+    """What is needed at every pixel, each as (batch, 1, 1). The pairs are the two parts of complex numbers."""
+
+    middle_x: Grid
+    middle_y: Grid
+    to_u_x: Grid  # a place from the middle, times this, has u for its real part
+    to_u_y: Grid
+    to_v_x: Grid
+    to_v_y: Grid
+    down_x: Grid  # one face width, in pixels
+    down_y: Grid
+    bow: Grid  # of the line on which the lips meet
+    skew: Grid
+    narrowness: Grid  # a face width over half of the mouth's
+    opening: Grid
+
+
 class Lips:
     def __init__(self, faces: Array, head: Array, opening: Array) -> None:
         """For a batch of faces, with the `head` and `opening` of their `Cues`."""
-        points, self._xp = faces @ (1, 1j), Pixels.xp
+        points, self._xp = as_complex(faces), Pixels.xp
         left, right = points[:, [48, 60]].mean(1), points[:, [54, 64]].mean(1)
         self.middle, self._half, self._unit = (left + right) / 2, (right - left) / 2 + 1e-6, np.abs(head)
         self.down = 1j * self._half / np.abs(self._half) * self._unit  # one face width
@@ -40,12 +58,13 @@ class Lips:
         across, down = 1 / self._half, 1 / self.down
         numbers = [f(z) for z in (self.middle, across, down, self.down) for f in (np.real, np.imag)]
         numbers += [*self._bow.T, self._unit / np.abs(self._half), np.maximum(_TOUCHING, opening)]
-        self._numbers = np.array(numbers, np.float32)[..., None, None]
+        self._numbers = np.array(numbers, np.float32)[..., None, None]  # one array, so that a GPU gets it in one copy
+        self._mouth = _Mouth(*self._numbers)
 
     def on(self, pixels: Pixels) -> "Lips":
         """The same lips, for places that are held where `pixels` works."""
         moved = copy(self)
-        moved._xp, moved._numbers = pixels.xp, pixels.put(self._numbers)
+        moved._xp, moved._mouth = pixels.xp, _Mouth(*pixels.put(self._numbers))
         return moved
 
     @staticmethod
@@ -62,16 +81,16 @@ class Lips:
 
     def gap(self, x: Grid, y: Grid, opening: float | None = None) -> tuple[Grid, Grid, Grid]:
         """For (batch, h, w) places: u, and how far each is below the upper lip and above the lower, in face widths."""
-        mx, my, ax, ay, dx, dy, _, _, bow, skew, _, own = self._numbers
-        x, y = x - mx, y - my
-        u = x * ax - y * ay
-        v = x * dx - y * dy - (1 - u * u).clip(0) * (bow + skew * u)
-        height = (own if opening is None else opening) * self._outline(u)
+        mouth = self._mouth
+        x, y = x - mouth.middle_x, y - mouth.middle_y
+        u = x * mouth.to_u_x - y * mouth.to_u_y
+        v = x * mouth.to_v_x - y * mouth.to_v_y - (1 - u * u).clip(0) * (mouth.bow + mouth.skew * u)
+        height = (mouth.opening if opening is None else opening) * self._outline(u)
         return u, v + _UPPER * height, (1 - _UPPER) * height - v
 
     def _following(self, u: Grid, distance: Grid, reach: Grid) -> Grid:
         """The share of a lip's movement that skin at a distance makes. Further off, it is wider and softer."""
-        spread = u / (1 + 0.7 * distance * self._numbers[10])
+        spread = u / (1 + 0.7 * distance * self._mouth.narrowness)
         bump, soft = (1 - spread * spread).clip(0), (distance / 0.06).clip(0, 1)
         near = (1 - distance / reach).clip(0)
         return (_fuller(bump) * (1 - soft) + bump * bump * soft) * near * near * (3 - 2 * near)
@@ -80,7 +99,7 @@ class Lips:
         """Where (batch, h, w) places would be with the lips parted as the texture's are; or, to undo, the reverse."""
         u, under, over = self.gap(x, y, PARTED if undo else None)
         side = (under / (under + over + 1e-6)).clip(0, 1)
-        reach, travel = _ABOVE + side * (_BELOW - _ABOVE), (side - _UPPER) * (PARTED - self._numbers[11])
+        reach, travel = _ABOVE + side * (_BELOW - _ABOVE), (side - _UPPER) * (PARTED - self._mouth.opening)
         distance = found = (-self._xp.minimum(under, over)).clip(0)
         for _ in range(3 * undo):
             error = found + self._xp.sign(side - _UPPER) * travel * (
@@ -88,4 +107,4 @@ class Lips:
             )
             found = self._xp.where(distance > 0, (found + 0.6 * (distance - error)).clip(0), distance)
         shift = travel * self._following(u, found, reach) * (-1 if undo else 1)
-        return x + shift * self._numbers[6], y + shift * self._numbers[7]
+        return x + shift * self._mouth.down_x, y + shift * self._mouth.down_y

@@ -4,6 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -104,8 +105,9 @@ class Loop(ABC):
 
     def save(self, path: Path) -> None:
         state = {"parts": [part.state_dict() for part in self._parts()], "steps": self.steps, "seconds": self.seconds}
-        with replacing(path) as partial, partial.open("wb") as file:
-            torch.save(state, file)
+        torch.save(state, data := BytesIO())  # straight to a file, it would report a full disk as an internal error
+        with replacing(path) as partial:
+            partial.write_bytes(data.getbuffer())
 
     def restore(self, state: dict[str, Any]) -> None:
         for part, saved in zip(self._parts(), state["parts"], strict=True):

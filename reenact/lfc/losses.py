@@ -36,4 +36,4 @@ def identity_loss(real: Sequence[Tensor], fake: Sequence[Tensor], weights: Seque
 
 def total_loss(adversarial: Tensor, l1: Tensor, identity: Tensor, preset: Preset) -> Tensor:
     """Eq. 4, and Algorithm 1, line 7."""
-    return preset.gan_weight * adversarial + preset.l1_weight * l1 + preset.identity_weight * identity
+    return adversarial + preset.l1_weight * l1 + preset.identity_weight * identity

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reenact.arrays import Array
+from reenact.lfc.footage import FEW_FRAMES
 
 _CENTRES = 192
 _FOLDS, _STRETCHES = 5, 20
@@ -82,7 +83,7 @@ def fit_regression(
             trials.append((np.square(held_out - codes).sum(), ridge, model, design, held_out))
     _, ridge, model, design, held_out = min(trials, key=lambda trial: trial[0])
     # With a handful of examples each is unlike the rest, and held-out errors would choose to ignore them all.
-    weights = _ridge(design, codes, ridge if count >= 2 * _STRETCHES else _RIDGES[2])
+    weights = _ridge(design, codes, ridge if count >= FEW_FRAMES else _RIDGES[2])
 
     turn = _directions(design @ weights, rank)  # keep what can be predicted
     fitted = design @ weights @ turn

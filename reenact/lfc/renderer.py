@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import CHEEK, forehead, width
+from reenact.face.landmarks import outline, width
 from reenact.lfc.landmark_map import landmark_map
 from reenact.lfc.pixels import Grid, Pixels
 from reenact.lfc.prior import Prior
@@ -48,8 +48,8 @@ class Renderer:
             self._generate = Inference(preset, generator, chosen) if generator else None
         self.prior = Prior(prior, neutral, self.pixels) if prior else None
         side = min(size, max(64, round(_WINDOW * width(neutral) / 16) * 16)) if prior else size
-        outline = np.vstack([neutral[CHEEK], forehead(neutral)])
-        self._corner = np.clip(np.round((outline.min(0) + outline.max(0) - side) / 2), 0, size - side).astype(int)
+        face = outline(neutral)
+        self._corner = np.clip(np.round((face.min(0) + face.max(0) - side) / 2), 0, size - side).astype(int)
         self.window = np.s_[:, self._corner[1] : self._corner[1] + side, self._corner[0] : self._corner[0] + side]
         ramp = np.minimum(1, np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FADE * side))
         self._edge = self.pixels.put(np.outer(ramp, ramp))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reenact.arrays import Array
-from reenact.face.landmarks import UPPER_LIP
+from reenact.face.landmarks import UPPER_LIP, as_complex
 from reenact.lfc.cues import Cues
 from reenact.lfc.geometry import Window
 from reenact.lfc.lips import Lips
@@ -32,7 +32,7 @@ class Teeth:
         unknown = unknown * ramp(cues.opening, 0, 0.012)
         if not unknown.any():
             return None
-        points, unit = cues.points @ (1, 1j), np.abs(cues.head)
+        points, unit = as_complex(cues.points), np.abs(cues.head)
         lip = points[:, UPPER_LIP].mean(1)
         lift = (self._drop - ((lip - points[:, 31:36].mean(1)) / cues.head).imag).clip(-0.045, 0.004)
         origin, across = lip + 1j * lift * cues.head, 1 / (self._scale * cues.head)
@@ -45,9 +45,8 @@ class Teeth:
         u, under, over = lips.gap(window.x, window.y)
         x, y = window.x - ox, window.y - oy
         x, y = x * ax - y * ay, x * ay + y * ax
-        x = x / (
-            1 + 1.2 * abs(x)
-        )  # a mouth stretched wider than the smiles that the row came from shows more of its sides
+        # A mouth stretched wider than the smiles that the row came from shows more of its sides.
+        x = x / (1 + 1.2 * abs(x))
         tongue = ramp(over, 0.085, 0.02) * ramp(abs(u), 0.85, 0.2) * ramp(opening, 0.07, 0.16)
         inside = mixed(self._throat, self._tongue, tongue)
         lower, upper = self._read(1.15 * x, EDGE + 0.8 * (over - shown) - 0.8 * x * x), self._read(x, y - 0.35 * x * x)

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
@@ -57,24 +57,41 @@ def is_picture(path: Path) -> bool:
 
 
 def read_picture(path: PathLike) -> Picture:
-    """The photo, upright, as RGB."""
+    """The photo as a viewer shows it: upright, (height, width, 3) RGB uint8."""
     with _opened(Path(path)) as image:
         if image is None:
             raise ReenactError(f"{path}: this is not a photo. Use JPEG, PNG, WebP, HEIC, AVIF, BMP or TIFF.")
-        upright = ImageOps.exif_transpose(image)
-        if upright.mode.startswith("I;16"):  # Pillow's own conversion clips these to white
-            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-        return np.array(upright.convert("RGB"))
+        ImageOps.exif_transpose(image, in_place=True)
+        return np.array(_as_shown(image))
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    """In sRGB, and on white where it is clear. A cut-out still holds its old background there, unseen."""
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I;16"):  # Pillow's own conversion clips these to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+    if profile:  # phones use Display P3, in which skin would look pale
+        with suppress(ImageCms.PyCMSError):  # viewers ignore a broken one too
+            ours = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, BytesIO(profile), ours, outputMode="RGB") or image
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def letterboxed(picture: Picture, width: int, height: int) -> Picture:
+    """The picture in the middle of a black one that is at least as large."""
+    across, down = width - picture.shape[1], height - picture.shape[0]
+    if not across and not down:
+        return picture
+    return cv2.copyMakeBorder(picture, down // 2, -(-down // 2), across // 2, -(-across // 2), cv2.BORDER_CONSTANT)
 
 
 def fitted(picture: Picture, size: int) -> Picture:
     """The whole picture in a black square."""
     across, down = (max(1, round(side * size / max(picture.shape[:2]))) for side in picture.shape[1::-1])
-    square = np.zeros((size, size, 3), np.uint8)
-    left, top = (size - across) // 2, (size - down) // 2
     how = cv2.INTER_AREA if down < len(picture) else cv2.INTER_CUBIC
-    square[top : top + down, left : left + across] = cv2.resize(picture, (across, down), interpolation=how)
-    return square
+    return letterboxed(cv2.resize(picture, (across, down), interpolation=how), size, size)
 
 
 def picture_format(path: Path) -> str:

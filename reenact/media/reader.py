@@ -1,11 +1,14 @@
-"""Reading video: upright frames with square pixels, each at its own timestamp."""
+"""Reading video: upright frames of one size, with square pixels and ordinary colours, each at its own timestamp."""
 
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from itertools import groupby, tee
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import cv2
@@ -13,44 +16,36 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 
-from reenact.arrays import Picture
+from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
-from reenact.files import PathLike, check_input
+from reenact.files import PathLike
+from reenact.media import hdr
+from reenact.media.container import check_whole, opened, packets
+from reenact.media.filters import filtered
+from reenact.media.pictures import is_picture, letterboxed
+from reenact.settings import MAX_VIDEO_PIXELS
 
-MAX_PIXELS = 8192 * 4320
 EXACT_COLOURS = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 EXACT_COLOURS |= Interpolation.FULL_CHR_H_INP
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-_SEEK_PAST = 5.0  # seconds
-_FASTEST = 125  # frames a second; a video with more counts as that much longer
 SUFFIXES = {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
 SUFFIXES |= {".webm", ".wmv"}
-# Containers that hold their own media. Playlists, which would make FFmpeg open other files or hosts, are left out.
-_OPTIONS = {
-    "protocol_whitelist": "file",
-    "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,gif,apng,h264,hevc,mxf,dv,yuv4mpegpipe,"
-    "ivf,mp3,wav,flac,aac",
-}
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[InputContainer]:
-    """The file's container. FFmpeg's complaints about it, now or while it is read, become one clear error."""
-    check_input(path)
-    try:
-        with av.open(str(path.resolve()), options=_OPTIONS, metadata_errors="ignore") as container:
-            yield container
-    except av.FFmpegError as error:
-        raise ReenactError(
-            f"{path}: the file is damaged, cut off, or not a photo or a video ({error.strerror}). "
-            "Copy or export it again."
-        ) from error
+_SEEK_PAST = 5.0  # seconds
+_ENDING = 10.0  # seconds; long enough to hold a key frame
+_FASTEST = 125  # frames a second; a video with more counts as that much longer
+# No decoder, not even the one that FFmpeg tries as it opens a file, may allocate more. The margin is for padded rows.
+_BOUNDED = {"max_pixels": str(MAX_VIDEO_PIXELS * 21 // 20)}
 
 
 @dataclass(frozen=True)
 class Frame:
-    picture: Picture
+    picture: Picture  # or (height, width), if it was read as grey
     time: Fraction  # seconds from the start of the file
+    duration: Fraction
+
+
+class _Decoded(NamedTuple):
+    frame: av.VideoFrame
+    time: Fraction
     duration: Fraction
 
 
@@ -59,17 +54,17 @@ class Video:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        with opened(self.path) as container:
+        with opened(self.path, **_BOUNDED) as container:
             moving = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
             if not moving:
                 raise ReenactError(f"{path}: the file has no picture, only sound. Give a photo or a video.")
             stream = moving[0]
             if stream.codec_context is None:
                 raise ReenactError(f"{path}: the video's codec is not supported. Export it as H.264 MP4.")
-            if stream.width * stream.height > MAX_PIXELS:
-                raise ReenactError(f"{path}: the video is larger than 8K. Scale it down.")
+            check_whole(self.path, container)
             self._index = stream.index
             self._aspect = stream.sample_aspect_ratio or Fraction(1)
+            self._first_size = self._shown_size(stream)
             self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
             self.time_base = Fraction(stream.time_base or 1 / self.rate)
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
@@ -78,57 +73,117 @@ class Video:
 
     def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
         """The frames from `start` seconds on. Their times always increase. `grey` ones come several times as fast."""
-        reformatter = VideoReformatter()
+        convert = _Converter(self._size, self._aspect, Interpolation.BILINEAR, grey=grey)
         for frame, time, duration in self._decoded(start):
             if time >= start:
-                yield Frame(self._picture(frame, reformatter, Interpolation.BILINEAR, grey), time, duration)
-
-    def measured_seconds(self, enough: float) -> float:
-        """Its length by its packets, read only until that passes `enough`. A browser's recording states none."""
-        seconds = 0.0
-        with opened(self.path) as container:
-            for count, packet in enumerate(container.demux(container.streams[self._index])):
-                seconds = max(seconds, float((packet.pts or 0) * self.time_base - self.origin), count / _FASTEST)
-                if seconds > enough:
-                    break
-        return seconds
+                yield Frame(convert(frame), time, duration)
 
     def pictures_at(self, times: Sequence[float]) -> Iterator[Picture]:
         """The frames that have these rising times, in exact colours. The quick conversion is a shade too dark."""
-        reformatter, waiting = VideoReformatter(), deque(times)
+        convert, waiting = _Converter(self._size, self._aspect, EXACT_COLOURS, grey=False), deque(times)
         for frame, time, _ in self._decoded(times[0]):
             if float(time) == waiting[0]:
-                yield self._picture(frame, reformatter, EXACT_COLOURS)
+                yield convert(frame)
                 waiting.popleft()
                 if not waiting:
                     return
         raise ReenactError(f"{self.path}: the file changed while it was being read. Run the command again.")
 
-    def _picture(
-        self, frame: av.VideoFrame, reformatter: VideoReformatter, quality: int, grey: bool = False
-    ) -> Picture:
-        width = round(frame.width * self._aspect)
-        rgb = reformatter.reformat(
-            frame, width, frame.height, "gray" if grey else "rgb24", interpolation=quality, threads=1
-        )
-        turns = round(frame.rotation / 90) % 4
-        return cv2.rotate(rgb.to_ndarray(), _TURNS[turns]) if turns else np.ascontiguousarray(rgb.to_ndarray())
+    def measured_seconds(self, enough: float) -> float:
+        """Its length by its packets, read only until that passes `enough`. A browser's recording states none."""
+        seconds = 0.0
+        with self._opened() as (container, stream):
+            for count, packet in enumerate(packets(container, stream)):
+                seconds = max(seconds, float((packet.pts or 0) * self.time_base - self.origin), count / _FASTEST)
+                if seconds > enough:
+                    break
+        return seconds
 
-    def _decoded(self, start: float) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        with opened(self.path, **_BOUNDED) as container:
+            yield container, next(stream for stream in container.streams.video if stream.index == self._index)
+
+    def _shown_size(self, stored: av.VideoStream | av.VideoFrame) -> tuple[int, int]:
+        width = round(stored.width * self._aspect)
+        if not 0 < max(width, stored.width) * stored.height <= MAX_VIDEO_PIXELS:
+            raise ReenactError(f"{self.path}: the video is larger than 8K, or its size cannot be read. Scale it down.")
+        return max(1, width), stored.height
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        """Of every frame: the larger of the sizes at the start and at the end. A recorded call starts small."""
+        sizes = [self._first_size]
+        with self._opened() as (container, stream), suppress(av.FFmpegError):  # damage is reported when it is reached
+            if self.seconds and self.seconds > 2 * _ENDING:
+                container.seek(int((self.origin + self.seconds - _ENDING) / self.time_base), stream=stream)
+            for key in deque((packet for packet in container.demux(stream) if packet.is_keyframe), 1):
+                sizes += map(self._shown_size, stream.decode(key) + stream.decode(None))
+        return max(sizes, key=lambda size: size[0] * size[1])
+
+    def _decoded(self, start: float) -> Iterator[_Decoded]:
+        """A camcorder's interlaced frames are made whole."""
+        with closing(self._timed(start)) as timed:
+            for interlaced, run in groupby(timed, lambda decoded: decoded.frame.interlaced_frame):
+                if not interlaced:
+                    yield from run
+                    continue
+                fields, clock = tee(run)
+                whole = filtered((decoded.frame for decoded in fields), ("bwdif", "mode=send_frame"))
+                yield from (decoded._replace(frame=frame) for frame, decoded in zip(whole, clock, strict=True))
+
+    def _timed(self, start: float) -> Generator[_Decoded, None, None]:
         last: Fraction | None = None
         shift = -round(self.origin / self.time_base) * self.time_base
-        with opened(self.path) as container:
-            stream = next(s for s in container.streams.video if s.index == self._index)
+        with self._opened() as (container, stream):
             stream.thread_type = "AUTO"
             if start > _SEEK_PAST and self.seconds and container.format.name.startswith(("mov", "matroska")):
                 container.seek(int((start + self.origin - 1) / self.time_base), stream=stream)  # these have an index
-            for frame in container.decode(stream):
+            for frame in (frame for packet in packets(container, stream) for frame in stream.decode(packet)):
                 duration = frame.duration * self.time_base or 1 / self.rate
                 if frame.pts is None:
                     time = Fraction(0) if last is None else last + duration
                 else:
                     time = max(Fraction(0), frame.pts * self.time_base + shift)
                 last = time if last is None else max(time, last + self.time_base)
-                yield frame, last, duration
+                yield _Decoded(frame, last, duration)
         if last is None:
             raise ReenactError(f"{self.path}: the video has no frames that can be read. Copy or export it again.")
+
+
+class _Converter:
+    """From decoded frames to pictures of one `size`, as it is before they are turned upright."""
+
+    def __init__(self, size: tuple[int, int], aspect: Fraction, quality: int, *, grey: bool) -> None:
+        self._size, self._aspect, self._quality, self._grey = size, aspect, quality, grey
+        self._reformatter = VideoReformatter()
+        self._display: Array | None = None
+
+    def __call__(self, frame: av.VideoFrame) -> Picture:
+        if self._display is None:
+            tag = frame.side_data.get("DISPLAYMATRIX")
+            self._display = (
+                np.eye(2) if tag is None else np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2] * 1.0
+            )
+        shown = float(frame.width * self._aspect), frame.height
+        scale = min(whole / side for whole, side in zip(self._size, shown, strict=True))
+        across, down = (min(whole, max(1, round(scale * side))) for whole, side in zip(self._size, shown, strict=True))
+        mapped = frame.color_trc in (hdr.PQ, hdr.HLG) and not self._grey  # the tracker evens out contrast by itself
+        form = "gray" if self._grey else "rgb48le" if mapped else "rgb24"
+        picture = self._reformatter.reformat(frame, across, down, form, interpolation=self._quality, threads=1)
+        pixels = hdr.tone_mapped(picture.to_ndarray(), frame.color_trc) if mapped else picture.to_ndarray()
+        return np.ascontiguousarray(_upright(letterboxed(pixels, *self._size), self._display))
+
+
+def _upright(picture: Picture, display: Array) -> Picture:
+    """As a phone's display matrix says: turned by quarters and, for some front cameras, mirrored."""
+    if abs(display[0, 1]) > abs(display[0, 0]):
+        picture, display = cv2.transpose(picture), display[::-1]
+    for axis, flip in enumerate((1, 0)):
+        picture = cv2.flip(picture, flip) if display[axis, axis] < 0 else picture
+    return picture
+
+
+def video_in(path: PathLike) -> Video | None:
+    """The video in a file, or None if it holds a photo. Anything else, or anything past the limits, is refused."""
+    return None if is_picture(Path(path)) else Video(path)

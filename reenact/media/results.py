@@ -1,10 +1,18 @@
-"""Telling an earlier result from any other file."""
+"""Naming results, and telling an earlier one from any other file."""
 
 from pathlib import Path
 
 from reenact.errors import ReenactError
 from reenact.media.pictures import is_picture, picture_job
 from reenact.media.writer import video_job
+
+
+def result_name(source: Path, taken: dict[str, Path]) -> str:
+    """What a source's result is called in a folder of them. `taken` keeps the names so far, so that none clash."""
+    name = source.stem + (".png" if is_picture(source) else ".mp4")
+    if (other := taken.setdefault(name.casefold(), source)) != source:
+        raise ReenactError(f"{source}: its result would have the same name as that of {other}. Rename one.")
+    return name
 
 
 def recorded_job(path: Path) -> str | None:
@@ -15,6 +23,6 @@ def recorded_job(path: Path) -> str | None:
         return None
 
 
-def check_replaceable(path: Path, overwrite: bool) -> None:
+def check_replaceable(path: Path, *, overwrite: bool) -> None:
     if not overwrite and path.exists() and path.stat().st_size and recorded_job(path) is None:
         raise ReenactError(f"{path}: this exists and is not an earlier result. Use another name, or --overwrite.")

@@ -1,7 +1,7 @@
 """Writing H.264 MP4 that browsers play, with the source's timestamps and sound."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -11,10 +11,12 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from reenact.arrays import Picture
-from reenact.errors import ReenactError
+from reenact.errors import FREE_SPACE, ReenactError
 from reenact.files import replacing
+from reenact.media.container import opened
 from reenact.media.label import JOB_KEY, VIDEO_METADATA
-from reenact.media.reader import EXACT_COLOURS, Frame, Video, opened
+from reenact.media.reader import EXACT_COLOURS, Frame, Video
+from reenact.media.sound import check_sound, sound_packets
 from reenact.threads import CORES
 
 # Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
@@ -26,9 +28,7 @@ def check_video_output(path: Path, like: Video) -> None:
     """Refuse now what `write_video` could not do."""
     if path.suffix.lower() != ".mp4":
         raise ReenactError(f"{path}: a video gives an MP4. End the name in .mp4.")
-    with opened(like.path) as container:
-        if container.streams.audio and container.streams.audio[0].codec_context is None:
-            raise ReenactError(f"{like.path}: the sound's codec is not supported. Export it with AAC sound.")
+    check_sound(like)
 
 
 def video_job(path: Path) -> str | None:
@@ -45,7 +45,7 @@ def _marked_mp4(path: Path, job: str = "") -> Iterator[OutputContainer]:
             output.metadata.update(VIDEO_METADATA | {JOB_KEY: job})
             yield output
     except av.FFmpegError as error:
-        raise ReenactError(f"{path}: the video could not be written ({error.strerror}). Try another place.") from error
+        raise ReenactError(f"{path}: the video could not be written ({error.strerror}). {FREE_SPACE}") from error
 
 
 def write_silent_video(path: Path, pictures: Iterable[Picture], rate: Fraction) -> None:
@@ -59,7 +59,7 @@ def write_video(path: Path, frames: Iterable[Frame], like: Video, job: str = "")
     """Encode frames as they come, on the clock of the video `like` and with its sound, marked as generated."""
     with _marked_mp4(path, job) as output:
         pictures = _picture_packets(output, iter(frames), like.rate, like.time_base)
-        with closing(_sound_packets(output, like)) as sound:
+        with closing(sound_packets(output, like)) as sound:
             # Taking one packet of each kind adds both streams, which must exist before anything is muxed.
             first, waiting = next(pictures), next(sound, None)
             for packet in chain([first], pictures):
@@ -109,57 +109,3 @@ def _picture_packets(
         durations[yuv.pts] = max(1, round(frame.duration / tick))
         yield from encoded(yuv)
     yield from encoded(None)
-
-
-def _sound_packets(output: OutputContainer, like: Video) -> Generator[av.Packet, None, None]:
-    """The first sound track: copied if it is AAC in an MP4 already, and otherwise encoded as AAC."""
-    with opened(like.path) as container:
-        if not container.streams.audio:
-            return
-        source = container.streams.audio[0]
-        if source.codec_context.name == "aac" and "mp4" in container.format.name:
-            copy = output.add_stream_from_template(source)
-            shift = round(like.origin / Fraction(source.time_base or 1))
-            for packet in container.demux(source):
-                if packet.dts is not None and packet.pts is not None:
-                    packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, copy
-                    yield packet
-        else:
-            rate = source.rate if source.rate in (44100, 48000) else 48000
-            layout = "mono" if source.channels == 1 else "stereo"
-            stream = output.add_stream("aac", rate, layout=layout)
-            for block in _resampled(_decoded(container.demux(source)), rate, layout, like.origin):
-                yield from stream.encode(block)
-            yield from stream.encode(None)
-
-
-def _decoded(packets: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
-    for packet in packets:
-        with suppress(av.InvalidDataError):  # a cut recording often starts or ends in the middle of a packet
-            yield from (block for block in packet.decode() if isinstance(block, av.AudioFrame))
-
-
-def _resampled(blocks: Iterator[av.AudioFrame], rate: int, layout: str, origin: Fraction) -> Iterator[av.AudioFrame]:
-    """Sound on an even clock from time 0. Gaps in the recording become silence, so that it stays in step."""
-    first = next(blocks, None)
-    if first is None:
-        return
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_abuffer(
-            sample_rate=first.sample_rate, format=first.format.name, layout=first.layout.name, time_base=first.time_base
-        ),
-        graph.add("asetpts", f"PTS-{float(origin)}/TB"),
-        graph.add("aresample", f"{rate}:async=1:min_hard_comp=0.02:first_pts=0"),
-        graph.add("aformat", f"sample_fmts=fltp:channel_layouts={layout}"),
-        graph.add("abuffersink"),
-    ).configure()
-    for block in chain([first], blocks, [None]):
-        graph.push(block)
-        while True:
-            try:
-                ready = graph.pull()
-            except (av.error.BlockingIOError, av.error.EOFError):
-                break
-            assert isinstance(ready, av.AudioFrame)
-            yield ready

@@ -38,6 +38,11 @@ class Clip:
         """Its share of the work. A photo is searched from scratch, which takes as long as a second of video."""
         return (self.video.seconds or 60.0) if self.video else 1.0
 
+    @property
+    def frame_count(self) -> float:
+        """Roughly."""
+        return self.seconds * self.video.rate if self.video else 1
+
     def frames(self, start: float = 0.0) -> Iterator[tuple[float, Picture]]:
         if self.video:
             with closing(self.video.frames(start, grey=True)) as frames:
@@ -54,7 +59,7 @@ class Clip:
 
 def open_clips(paths: Sequence[Path]) -> list[Clip]:
     """The files, with each folder's photos and videos in its place. All are checked before any is tracked."""
-    return [Clip(file, None if pictures.is_picture(file) else reader.Video(file)) for file in media_files(paths)]
+    return [Clip(file, reader.video_in(file)) for file in media_files(paths)]
 
 
 def frontalized(clips: Sequence[Clip], device: str | None) -> list[Clip]:

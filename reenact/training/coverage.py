@@ -4,7 +4,7 @@ import numpy as np
 
 from reenact.aflc.relative import turns_shown
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import LOWER_LIDS, UPPER_LIDS, aligned, lip_gap, normalised
+from reenact.face.landmarks import aligned, lid_gaps, lip_gap, mouth_width, normalised
 
 _FEW = 0.004  # the share of the frames that must show a thing; a single one may be the tracker slipping
 
@@ -13,8 +13,7 @@ def lacking(track: Array, neutral: Points) -> tuple[str, ...]:
     """A short phrase for each kind of movement that the (n, 70, 2) landmarks never make."""
     rest = normalised(neutral)
     faces = np.array([rest, *(aligned(points, rest) for points in track)])
-    lips, mouth = lip_gap(faces), faces[:, 54, 0] - faces[:, 48, 0]
-    lids = (faces[:, LOWER_LIDS, 1] - faces[:, UPPER_LIDS, 1]).mean(1)
+    lips, mouth, lids = lip_gap(faces), mouth_width(faces), lid_gaps(faces).mean(1)
 
     def seen(shown: Array) -> bool:
         return bool(shown[1:].mean() > _FEW)

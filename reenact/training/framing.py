@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Matrix, Picture, Points
-from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, similarity, upright, width
+from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, nose_offset, similarity, upright, width
 from reenact.face.warp import resample
 
 SMALLEST_FACE = 40  # pixels wide
@@ -71,7 +71,7 @@ def thumbnail(frame: Picture, points: Points) -> Array:
 
 def frontal(track: Array) -> Array:
     """Which faces look at the camera or, if none does, come nearest to it."""
-    turns = np.abs([face[30, 0] - face[[0, 16], 0].mean() for face in map(normalised, track)])
+    turns = np.abs([nose_offset(face)[0] for face in map(normalised, track)])
     return turns <= turns.min() + 0.12
 
 

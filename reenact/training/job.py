@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike, check_output, check_unused
-from reenact.lfc.footage import FRAMES_FILE, LANDMARKS_FILE, STRETCHES, Footage
+from reenact.jobs.processes import is_first, own_place
+from reenact.jobs.workspace import workspace
+from reenact.lfc.footage import FEW_FRAMES, FRAMES_FILE, LANDMARKS_FILE, Footage
 from reenact.media.pictures import PREVIEW_SUFFIX, picture_job, write_picture
 from reenact.progress import Progress, silent
 from reenact.settings import PRESETS, FeaturesName, FootageSettings, Preset, PresetName, Size, TrainSettings, checked
-from reenact.target import Target, TargetInfo
+from reenact.target import Target
+from reenact.target_format import TargetInfo
 from reenact.training.coverage import lacking
 from reenact.training.learning import learn, new_trainer
-from reenact.training.processes import is_first, own_place
 from reenact.training.report import held_out_scores, preview_sheet
-from reenact.training.workspace import fingerprint, workspace
 
 if TYPE_CHECKING:
     from reenact.training.clips import Clip
@@ -49,11 +50,11 @@ def train(
 ) -> Target:
     """Learn a person from videos, photos or folders of them (or one folder from `prepare`), and save the target.
 
-    `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but a few photos
-    get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target, and
-    `frontalize` first turns a single photo to the front. A preview sheet is written
-    beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an interruption,
-    the same call resumes. Under `torchrun`, every process makes the same call.
+    `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but under 40
+    frames get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target, and
+    `frontalize` first turns a single photo to the front. A preview sheet is written beside `out`; `preview` is given
+    one every ten seconds of the adversarial stage. After an interruption, the same call resumes. Under `torchrun`,
+    every process makes the same call.
     """
     with own_place(device) as place:
         if not is_first():
@@ -61,7 +62,7 @@ def train(
                 new_trainer(settings, place.device).assist()
             return Target(*place.from_first(None))
         paths, out = _paths(footage), Path(out)
-        given = _Given.opened(paths, size, face, full_frame)
+        given = _Given.opened(paths, size=size, face=face, full_frame=full_frame)
         if frontalize:
             if given.prepared or full_frame or face:
                 raise ReenactError("--frontalize takes one photo's largest face, and cannot keep a --full-frame.")
@@ -86,9 +87,11 @@ def train(
         )
         if not recipe.prior and not minutes:
             raise ReenactError("--minutes 0 leaves the paper preset with nothing to draw with. Give it some minutes.")
-        _check_names(out, given.files, overwrite)
+        _check_names(out, given.files, overwrite=overwrite)
         place.from_first(settings)
-        target = _trained(given, info, out, place.device, overwrite, full_frame, progress, preview)
+        target = _trained(
+            given, info, out, device=place.device, overwrite=overwrite, progress=progress, preview=preview
+        )
         place.from_first((target.info, target.tensors))
         return target
 
@@ -101,9 +104,10 @@ class _Given:
     files: list[Path]
     prepared: Footage | None
     clips: "list[Clip]"
+    full_frame: bool = False
 
     @classmethod
-    def opened(cls, paths: list[Path], size: Size | None, face: int | None, full_frame: bool) -> "_Given":
+    def opened(cls, paths: list[Path], *, size: Size | None, face: int | None, full_frame: bool) -> "_Given":
         if len(paths) > 1 or not Footage.is_in(paths[0]):
             from reenact.training.clips import open_clips  # dlib and PyAV, which a GPU server may lack
             from reenact.training.preparing import check_keepable
@@ -111,7 +115,7 @@ class _Given:
             cut, clips = checked(FootageSettings, size=256 if size is None else size, face=face), open_clips(paths)
             if full_frame:
                 check_keepable(clips)
-            return cls(cut, [clip.path for clip in clips], None, clips)
+            return cls(cut, [clip.path for clip in clips], None, clips, full_frame)
         folder, prepared = paths[0], Footage.load(paths[0])
         if size not in (None, prepared.size):
             raise ReenactError(
@@ -128,8 +132,8 @@ class _Given:
 
 
 def _default_minutes(recipe: Preset, given: _Given, device: str | None) -> float:
-    few = len(given.prepared.usable) if given.prepared else sum(STRETCHES if clip.video else 1 for clip in given.clips)
-    if recipe.prior and few < STRETCHES:  # with nothing held out, a generator sees no error to mend
+    frames = len(given.prepared.usable) if given.prepared else sum(clip.frame_count for clip in given.clips)
+    if recipe.prior and frames < FEW_FRAMES:  # with nothing held out, a generator sees no error to mend
         return 0.0
     from reenact.lfc.devices import choose_device
 
@@ -140,18 +144,16 @@ def _trained(
     given: _Given,
     info: TargetInfo,
     out: Path,
+    *,
     device: str | None,
     overwrite: bool,
-    full_frame: bool,
     progress: Progress,
     preview: Callable[[Picture], None] | None,
 ) -> Target:
     settings = info.settings
     trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
-    job = fingerprint(
-        given.files, face=given.cut.face, frontalized=info.frontalized, **settings.model_dump(exclude={"minutes"})
-    )
-    with workspace(out, job, overwrite=overwrite) as folder:
+    choices = {"face": given.cut.face, "frontalized": info.frontalized, **settings.model_dump(exclude={"minutes"})}
+    with workspace(out, given.files, choices, overwrite=overwrite) as folder:
         if not given.prepared:
             from reenact.training.preparing import original_picture, prepare_footage
 
@@ -170,11 +172,11 @@ def _trained(
             "scores": held_out_scores(learned, device, frames, progress),
             "lacks": lacking(frames.landmarks[frames.usable], frames.neutral),
         }
-        kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if full_frame else {}
+        kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if given.full_frame else {}
         target = Target(info.model_copy(update=outcome), learned.tensors | kept)
         write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames, real=not info.frontalized))
         del frames, show  # Windows cannot remove a file that is still mapped
-        check_unused(out, overwrite)
+        check_unused(out, overwrite=overwrite)
         target.save(out)
     return target
 
@@ -195,12 +197,14 @@ def prepare(
     if out.exists():
         raise ReenactError(f"{out}: this exists already. Name a new folder.")
     check_output(out)
-    with workspace(out, fingerprint([clip.path for clip in clips], **cut.model_dump()), overwrite=False) as folder:
-        if not Footage.is_in(folder):
-            prepare_footage(clips, folder, cut, progress)
-        out.mkdir(mode=0o700)
-        for name in (FRAMES_FILE, LANDMARKS_FILE):
-            (folder / name).replace(out / name)
+    with workspace(out, [clip.path for clip in clips], cut.model_dump(), overwrite=False) as folder:
+        (made := folder / "prepared").mkdir(mode=0o700, exist_ok=True)
+        if not Footage.is_in(made):
+            prepare_footage(clips, made, cut, progress)
+        for path in list(made.iterdir()):
+            if path.name not in (FRAMES_FILE, LANDMARKS_FILE):
+                path.unlink()
+        made.rename(out)
 
 
 def _paths(footage: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -210,8 +214,8 @@ def _paths(footage: PathLike | Sequence[PathLike]) -> list[Path]:
     return paths
 
 
-def _check_names(out: Path, footage: list[Path], overwrite: bool) -> None:
+def _check_names(out: Path, footage: list[Path], *, overwrite: bool) -> None:
     check_output(out, *footage)
-    check_unused(out, overwrite)
+    check_unused(out, overwrite=overwrite)
     check_output(preview := preview_path(out), *footage)
-    check_unused(preview, overwrite or (preview.exists() and picture_job(preview) is not None))
+    check_unused(preview, overwrite=overwrite or (preview.exists() and picture_job(preview) is not None))

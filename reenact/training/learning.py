@@ -15,7 +15,7 @@ from reenact.files import replacing
 from reenact.lfc.cues import PARTS
 from reenact.lfc.examples import draw_examples
 from reenact.lfc.fitting.prior import fit_prior
-from reenact.lfc.footage import STRETCHES, Footage
+from reenact.lfc.footage import FEW_FRAMES, Footage
 from reenact.lfc.renderer import Renderer
 from reenact.progress import Progress
 from reenact.settings import PRESETS, TrainSettings
@@ -53,7 +53,7 @@ def learn(
     `show` is given the tensors so far, now and then, while the trainer runs.
     """
     chosen = footage.split()[0]
-    turns = turns_allowed(footage.landmarks[chosen], footage.neutral, photos=len(chosen) < STRETCHES)
+    turns = turns_allowed(footage.landmarks[chosen], footage.neutral, photos=len(chosen) < FEW_FRAMES)
     tensors = {"neutral": footage.neutral, "turns": turns}
     preset, prior, held_out = PRESETS[settings.preset], {}, {}
     if preset.prior:

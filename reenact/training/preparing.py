@@ -1,6 +1,7 @@
 """Turning videos and photos into prepared footage, resumably. This is the part of training that needs dlib."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
@@ -15,9 +16,8 @@ from reenact.face.landmarks import transform
 from reenact.face.warp import resample
 from reenact.files import SAVE_EVERY, replacing
 from reenact.lfc.footage import FRAMES_FILE, Footage
-from reenact.media.reader import MAX_PIXELS
 from reenact.progress import Progress
-from reenact.settings import FootageSettings
+from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
 
@@ -55,8 +55,9 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
 
 def check_keepable(clips: Sequence[Clip]) -> None:
     for clip in clips:
-        if not clip.video and any(picture.size > 3 * MAX_PIXELS for _, picture in clip.frames()):
-            raise ReenactError(f"{clip.path}: --full-frame takes pictures of up to 35 megapixels. Scale it down.")
+        if not clip.video and any(picture.size > 3 * MAX_VIDEO_PIXELS for _, picture in clip.frames()):
+            most = MAX_VIDEO_PIXELS // 10**6
+            raise ReenactError(f"{clip.path}: --full-frame takes pictures of up to {most} megapixels. Scale it down.")
 
 
 def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, portrait: Picture) -> dict[str, Array]:
@@ -72,18 +73,21 @@ def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, port
 def _cut_frames(
     clips: Sequence[Clip], sightings: Array, crops: list[Matrix], folder: Path, size: int, progress: Progress
 ) -> Array:
-    count_file, total = folder / _COUNT_FILE, len(sightings)
+    count_file, path, total = folder / _COUNT_FILE, folder / FRAMES_FILE, len(sightings)
     done = int(count_file.read_text()) if count_file.exists() else 0
-    frames = np.lib.format.open_memmap(folder / FRAMES_FILE, "r+" if done else "w+", np.uint8, (total, size, size, 3))
+    start = np.lib.format.open_memmap(path, "r" if done else "w+", np.uint8, (total, size, size, 3)).offset
     left, saved_at = sightings[done:], monotonic()
-    for number in np.unique(left["clip"]):
-        for picture in clips[number].pictures_at(left["time"][left["clip"] == number].tolist()):
-            frames[done] = resample(picture, crops[done], size, cv2.INTER_CUBIC)
-            done += 1
-            if monotonic() - saved_at >= SAVE_EVERY or done == total:
-                frames.flush()
-                with replacing(count_file) as partial:
-                    partial.write_text(str(done))
-                saved_at = monotonic()
-            progress("Framing the head", done, total)
-    return frames
+    with path.open("rb+") as file:  # written through the map, a full disk would be a crash and not an error
+        file.seek(start + done * size * size * 3)
+        for number in np.unique(left["clip"]):
+            for picture in clips[number].pictures_at(left["time"][left["clip"] == number].tolist()):
+                file.write(resample(picture, crops[done], size, cv2.INTER_CUBIC).tobytes())
+                done += 1
+                if monotonic() - saved_at >= SAVE_EVERY or done == total:
+                    file.flush()
+                    os.fsync(file.fileno())
+                    with replacing(count_file) as partial:
+                        partial.write_text(str(done))
+                    saved_at = monotonic()
+                progress("Framing the head", done, total)
+    return np.load(path, mmap_mode="r")

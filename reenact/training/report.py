@@ -4,21 +4,21 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Picture, Points
-from reenact.face.landmarks import lip_gap, normalised
+from reenact.face.landmarks import box, lip_gap, normalised
 from reenact.lfc.footage import Footage
 from reenact.lfc.landmark_map import landmark_map
 from reenact.lfc.renderer import Renderer
 from reenact.media.label import labelled
 from reenact.progress import Progress
-from reenact.target import Scores, Target
+from reenact.target import Target
+from reenact.target_format import Scores
 
 _SCORED_FRAMES = 60
 _COLUMNS = 6
 
 
 def _face_psnr(real: Picture, drawn: Picture, points: Points) -> float:
-    (left, top), (right, bottom) = np.maximum(0, [points.min(0), points.max(0) + 1]).astype(int)
-    return cv2.PSNR(real[top:bottom, left:right], drawn[top:bottom, left:right])
+    return cv2.PSNR(real[box(points)], drawn[box(points)])
 
 
 def held_out_scores(target: Target, device: str | None, footage: Footage, progress: Progress) -> Scores | None:
@@ -29,7 +29,7 @@ def held_out_scores(target: Target, device: str | None, footage: Footage, progre
     held = held[:: -(-len(held) // _SCORED_FRAMES)]
     face, picture, prior = [], [], []
     renderer = target.renderer(device)
-    prior_alone = target.without_generator().renderer() if renderer.prior else None
+    prior_alone = target.without_generator().renderer() if target.has_prior else None
     for real, points in zip(footage.frames[held], footage.landmarks[held], strict=True):
         drawn = renderer.render(points)
         face.append(_face_psnr(real, drawn, points))

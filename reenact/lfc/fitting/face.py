@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import BROWS, CHEEK, EYES, forehead, transform, upright, width
+from reenact.face.landmarks import BROWS, EYES, outline, transform, upright, width
 from reenact.face.warp import pixel_grid
 from reenact.lfc import familiar
 from reenact.lfc.cues import HIDING_TURN, PARTS, Cues
@@ -28,8 +28,9 @@ class FaceFit:
         """Learn the face at rest. `still` is the texture of everything else, and `shading` the generic smile's."""
         self._textures, cues, size, neutral = textures, textures.cues, textures.size, textures.neutral
         self._unit = unit = width(neutral)
-        outline = np.vstack([neutral[CHEEK], forehead(neutral)])
-        on_face, self._inner = (soft_hull(outline, size, margin * unit, 0.055 * unit) for margin in (-0.015, -0.04))
+        on_face, self._inner = (
+            soft_hull(outline(neutral), size, margin * unit, 0.055 * unit) for margin in (-0.015, -0.04)
+        )
         self._masks = {name: on_face * mask for name, mask in _shares(neutral, size).items()}
         self._boxes = {name: _box(on_face if name == "face" else self._masks[name]) for name in PARTS}
         self._across = transform(upright(neutral, 1.0, np.zeros(2)), pixel_grid(size))[..., 0].astype(np.float32)
@@ -103,7 +104,7 @@ def _laid_over(texture: Picture, photo: Array, seen: Array, unit: float) -> Arra
     """The person's texture with the `seen` part of another photo's, given the same exposure and bent to fit."""
     ours, theirs = (np.median(picture[seen >= 0.9 * seen.max()], 0) + 1 for picture in (texture, photo))
     laid = mixed(texture, photo * ours / theirs, seen).astype(np.float32)
-    return matched(texture, laid, len(texture) // 512, 0.04 * unit)
+    return matched(texture, laid, coarseness=len(texture) // 512, stiffness=0.04 * unit)
 
 
 def _unrest(cues: Cues) -> Array:

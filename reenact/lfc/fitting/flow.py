@@ -30,7 +30,7 @@ def coarse_flow(reference: Array, texture: Array) -> Array:
     return cv2.GaussianBlur(reduced(flow(reference, texture, len(texture) // 256), GRID), (0, 0), 0.6)
 
 
-def matched(reference: Array, texture: Array, coarseness: int = 0, stiffness: float = 0.0) -> Array:
+def matched(reference: Array, texture: Array, *, coarseness: int = 0, stiffness: float = 0.0) -> Array:
     """The texture bent to lie as the reference does. `stiffness` blurs the flow by so many pixels."""
     found = flow(reference, texture, coarseness)
     found = cv2.GaussianBlur(found, (0, 0), stiffness) if stiffness else found

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
-from safetensors.numpy import load
+from safetensors.numpy import load_file
 
 from reenact.arrays import Array, Points
 from reenact.face.landmarks import fit_head, transform
@@ -13,8 +12,9 @@ from reenact.face.warp import resample
 from reenact.lfc.cues import cues_of
 from reenact.lfc.fitting.flow import reduced
 from reenact.lfc.geometry import GRID, Geometry
+from reenact.model_files import BUNDLED
 
-FILE = "generic-face.safetensors"
+FILE = BUNDLED / "generic-face.safetensors"
 
 
 @dataclass(frozen=True)
@@ -41,5 +41,5 @@ class Generic:
 
 @cache
 def generic() -> Generic:
-    tensors = load((files("reenact.checkpoints") / FILE).read_bytes())
+    tensors = load_file(FILE)
     return Generic(**{name: value.astype(np.float32) for name, value in tensors.items()})

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Picture, Points
-from reenact.face.landmarks import CHEEK, forehead, transform, upright, width
+from reenact.face.landmarks import outline, transform, upright, width
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.flow import reduced
 from reenact.lfc.pixels import as_bytes, ramp
@@ -46,7 +46,7 @@ def person_in(picture: Picture, face: Points) -> Array:
     seeds[(head < 1) | (upright_y > 0.55 * (aside - 0.45))] = cv2.GC_PR_FGD
     skull = np.hypot(x / 0.42, (y + 0.12) / 0.6) < 1
     body = (upright_y > -0.1) & (aside < 0.25) | (upright_y > 0.35 + 0.3 * aside) & (aside < 0.8)
-    seeds[hull(scale * np.vstack([face[CHEEK], forehead(face)]), _SIDE) | skull | body] = cv2.GC_FGD
+    seeds[hull(scale * outline(face), _SIDE) | skull | body] = cv2.GC_FGD
     sure = seeds == cv2.GC_FGD
     if np.isin(seeds, (cv2.GC_BGD, cv2.GC_PR_BGD)).sum() < 100:  # the head fills the picture
         return np.ones((size, size), bool)

@@ -28,7 +28,7 @@ def fit_prior(
     textures = Textures(footage, chosen, count)
     shading, generic_drift = generic().fitted(textures.geometry)
     still, drift = fit_still(textures, generic_drift)
-    face = FaceFit(textures, still, shading)
+    face = FaceFit(textures.drifting(drift), still, shading)
     held_out = face.fit_parts()
     progress(_STAGE, total, total)
     return drift | face.tensors, held_out

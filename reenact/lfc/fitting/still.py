@@ -22,10 +22,10 @@ _AVERAGED = 16  # frames: enough to lose the noise, and few enough to stay sharp
 
 
 def fit_still(textures: Textures, generic_drift: Array) -> tuple[Array, dict[str, Array]]:
-    """The texture, and the tensors of the drift, with which `textures` unwraps from then on."""
+    """The texture, and the tensors of the drift."""
     size, neutral, features = textures.size, textures.neutral, textures.cues.features["face"]
     tensors = fit_layer("drift", features[:1], 0 * generic_drift, generic_drift)[0]
-    textures.drift = Layer(tensors, "drift", Pixels())
+    textures = textures.drifting(tensors)
     some = np.arange(0, len(features), -(-len(features) // FLOW_FRAMES))
     usual = some[_most_usual(textures, some)[:_AVERAGED]]
     reference = textures.each(usual[:1])[0]
@@ -38,11 +38,12 @@ def fit_still(textures: Textures, generic_drift: Array) -> tuple[Array, dict[str
     for _ in range(ROUNDS):
         flows = textures.each(some, partial(coarse_flow, reference))
         shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)
-        shifts += np.tensordot(textures.drift.regression(features[some]).astype("f4"), tensors["drift.basis"][1:], 1)
+        codes = Layer(tensors, "drift", Pixels()).regression(features[some])
+        shifts += np.tensordot(codes.astype("f4"), tensors["drift.basis"][1:], 1)  # what earlier rounds took out
         same = _same_posture(person[..., None] * shifts, features[some, :POSE], 0.04 * width(neutral))
         offset = shifts[same].mean(0)
         tensors = fit_layer("drift", features[some[same]], shifts[same] - offset, generic_drift)[0]
-        textures.drift = Layer(tensors, "drift", Pixels())
+        textures = textures.drifting(tensors)
         # The texture is to lie as the frames usually do, not as this one frame happens to.
         reference = sample(reference, pixel_grid(size) + cv2.resize(offset, (size, size)), cv2.INTER_CUBIC)
     return agreed_mean(reference, textures.each(usual, partial(matched, reference, coarseness=size // 512))), tensors

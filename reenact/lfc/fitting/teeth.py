@@ -4,16 +4,17 @@ import cv2
 import numpy as np
 
 from reenact.arrays import Array, Points
-from reenact.face.landmarks import EYES, NOSE, UPPER_LIP, as_points, normalised, width
+from reenact.face.landmarks import EYES, MOUTH, NOSE, UPPER_LIP, as_complex, as_points, normalised, width
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc import teeth
 from reenact.lfc.cues import Cues, cues_of
 from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
-from reenact.lfc.pixels import ramp
+from reenact.lfc.pixels import mixed, ramp
 
 _INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour
-_TOOTHY = 0.05  # face widths between smiling lips, from which the upper teeth are worth cutting out
+_TOOTHY, _GAPING = 0.05, 0.15  # face widths between smiling lips, within which the upper teeth are worth cutting out
+_USUAL_MOUTH = 0.34  # face widths; a wider one gets wider teeth
 
 
 def lip_colour(picture: Array, face: Points) -> Array:
@@ -40,8 +41,8 @@ def toned(colours: Array, colour: float) -> Array:
 def tooth_places(cues: Cues, shape: tuple[int, ...]) -> Array:
     """(height, width, 2): where each pixel of a row of teeth is in the picture of one smiling face."""
     steps = (pixel_grid(max(shape))[: shape[0], : shape[1]] + 0.5) / shape[1::-1]
-    level = (teeth.EXTENT[0] + steps * (teeth.EXTENT[1] - teeth.EXTENT[0])) @ (1, 1j)
-    return as_points(cues.points[0, UPPER_LIP].mean(0) @ (1, 1j) + level * cues.head[0]).astype(np.float32)
+    level = as_complex(teeth.EXTENT[0] + steps * (teeth.EXTENT[1] - teeth.EXTENT[0]))
+    return as_points(as_complex(cues.points[0, UPPER_LIP].mean(0)) + level * cues.head[0]).astype(np.float32)
 
 
 def lip_drop(face: Points) -> float:
@@ -50,42 +51,56 @@ def lip_drop(face: Points) -> float:
     return float(level[UPPER_LIP, 1].mean() - level[NOSE[4:], 1].mean())
 
 
-def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, numbers: Array) -> dict[str, Array]:
-    """`cues` are those of `frames[numbers]`."""
-    model = generic()
-    lips, whites = lip_colour(frames[numbers[0]], cues.points[0]), white_colour(texture, neutral)
+def _generic_row(texture: Array, neutral: Points) -> Array:
+    """The average person's upper teeth in this picture's light: RGB of 0 to 255, and a cover of 0 to 1."""
+    model, whites = generic(), white_colour(texture, neutral)
     skin = np.quantile(texture[hull(neutral[[2, 28, 14, 35, 31]], len(texture))], 0.9, axis=0)
     # Eyes in shadow or half shut understate the light, and the skin's highlights then say more.
     level = np.clip(max(whites.mean() / model.whites.mean(), 0.85 * skin.max() / model.teeth[..., 0].max()), 0.1, 1.15)
     tint = (whites / model.whites / np.mean(whites / model.whites + 1e-6)).clip(0.5, 1.5) ** 0.45
     extent = np.round((teeth.EXTENT[1] - teeth.EXTENT[0]) * max(1.5 * width(neutral), 100)).astype(int)
     row = cv2.resize(model.teeth, extent.tolist(), interpolation=cv2.INTER_AREA) / np.array([1, 1, 1, 255], np.float32)
-    colour = colourfulness(texture, neutral)
-    row[..., :3] = toned(row[..., :3] * level * tint, colour)
-    drop, scale = (
-        lip_drop(neutral) - float(model.drop[0]),
-        np.clip(np.ptp(normalised(neutral)[48:68, 0]) / 0.34, 1, 1.15),
-    )
+    row[..., :3] = toned(row[..., :3] * level * tint, colourfulness(texture, neutral))
+    return row
 
+
+def _toothiest(cues: Cues) -> int | None:
+    """The number of the frontal smile that shows the upper teeth best, if any does."""
     shows = np.minimum(cues.opening, 0.09) * (1 + cues.smile.clip(0, 1)) * (np.abs(cues.turn[:, 0]) < 0.06)
     best = int(shows.argmax())
-    own = cues_of(cues.points[best][None], neutral)
     # Talking shows mostly the lower teeth. If the lips never close, the face at rest is itself half a smile.
-    if _TOOTHY < own.opening[0] < 0.15 and own.smile[0] > (0.1 if cues.opening.min() > _TOOTHY / 2 else 0.6):
-        places = tooth_places(own, row.shape)
-        seen = sample(frames[numbers[best]].astype(np.float32), places, cv2.INTER_CUBIC)
-        _, under, over = own.lips.gap(*places.transpose(2, 0, 1)[:, None])
-        pale = seen[..., 1] / (seen[..., 0] + 1) - lips[1] / (lips[0] + 1)
-        inside = (np.minimum(under, over)[0] > 0.003) & (row[..., 3] > 0.5)
-        white = inside & (pale > 0.08) & (seen[..., 1] > 1.1 * lips[1])
-        if white.sum() > 0.35 * inside.sum() > 0:
-            row[..., :3] *= np.median(seen[white], 0) / np.median(row[white][:, :3], 0)
-            share = ramp(np.minimum(under, over)[0], 0.003, 0.014) * ramp(cv2.GaussianBlur(pale, (0, 0), 1), 0.02, 0.08)
-            row[..., :3] += share[..., None] * (seen - row[..., :3])
-            drop, scale = lip_drop(own.points[0]), 1.0
+    least_smile = 0.1 if cues.opening.min() > _TOOTHY / 2 else 0.6
+    return best if _TOOTHY < cues.opening[best] < _GAPING and cues.smile[best] > least_smile else None
+
+
+def _with_own(row: Array, frame: Array, smile: Cues, lips: Array) -> Array | None:
+    """The row with the teeth of one smiling frame laid over it; None if too little there is paler than the `lips`."""
+    places = tooth_places(smile, row.shape)
+    seen = sample(frame.astype(np.float32), places, cv2.INTER_CUBIC)
+    _, under, over = smile.lips.gap(*places.transpose(2, 0, 1)[:, None])
+    depth = np.minimum(under, over)[0]  # inside the nearer lip, in face widths
+    pale = seen[..., 1] / (seen[..., 0] + 1) - lips[1] / (lips[0] + 1)  # green over red, which light hardly changes
+    inside = (depth > 0.003) & (row[..., 3] > 0.5)
+    white = inside & (pale > 0.08) & (seen[..., 1] > 1.1 * lips[1])
+    if not white.sum() > 0.35 * inside.sum() > 0:
+        return None
+    colours = row[..., :3] * np.median(seen[white], 0) / np.median(row[white][:, :3], 0)
+    share = ramp(depth, 0.003, 0.014) * ramp(cv2.GaussianBlur(pale, (0, 0), 1), 0.02, 0.08)
+    return np.dstack([mixed(colours, seen, share), row[..., 3]])
+
+
+def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, numbers: Array) -> dict[str, Array]:
+    """`cues` are those of `frames[numbers]`."""
+    row, lips = _generic_row(texture, neutral), lip_colour(frames[numbers[0]], cues.points[0])
+    drop = lip_drop(neutral) - float(generic().drop[0])
+    scale = np.clip(np.ptp(normalised(neutral)[MOUTH, 0]) / _USUAL_MOUTH, 1, 1.15)
+    if (best := _toothiest(cues)) is not None:
+        own = _with_own(row, frames[numbers[best]], cues_of(cues.points[best][None], neutral), lips)
+        if own is not None:
+            row, drop, scale = own, lip_drop(cues.points[best]), 1.0
     return {
         "teeth.row": row.astype(np.float16),
         "teeth.drop": np.array([drop]),
         "teeth.scale": np.array([scale]),
-        "teeth.inside": toned(_INSIDE * lips, colour).astype(np.float32),
+        "teeth.inside": toned(_INSIDE * lips, colourfulness(texture, neutral)).astype(np.float32),
     }

@@ -1,13 +1,14 @@
 """The chosen frames of some footage, as textures. Frames are counted within those chosen."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from typing import TypeVar
 
 import numpy as np
 
 from reenact.arrays import Array
 from reenact.lfc.cues import Cues, cues_of
-from reenact.lfc.footage import STRETCHES, Footage
+from reenact.lfc.footage import FEW_FRAMES, Footage
 from reenact.lfc.geometry import Geometry
 from reenact.lfc.layer import Layer
 from reenact.lfc.pixels import Pixels
@@ -25,8 +26,14 @@ class Textures:
         self.size, self.neutral = footage.size, footage.neutral
         self.geometry = Geometry(self.size, self.neutral, Pixels())
         self.cues = cues_of(footage.landmarks[chosen], self.neutral)
-        self.few = len(chosen) < STRETCHES  # separate photos, whose misfits do not average out
-        self.drift: Layer | None = None
+        self.few = len(chosen) < FEW_FRAMES  # separate photos, whose misfits do not average out
+        self._drift: Layer | None = None
+
+    def drifting(self, tensors: dict[str, Array]) -> "Textures":
+        """The same frames, with the drift that these tensors describe taken out as well."""
+        other = copy(self)
+        other._drift = Layer(tensors, "drift", Pixels())
+        return other
 
     def batches(self, numbers: Array, work: Callable[[Array, Cues], Out]) -> Iterator[tuple[Array, Out]]:
         """`work` on the textures of these frames, a few at a time and on every core, beside their numbers."""
@@ -34,7 +41,7 @@ class Textures:
         def batch(some: Array) -> Out:
             frames = self.chosen[some]
             cues = cues_of(self.footage.landmarks[frames], self.neutral)
-            drift = self.drift.draw(cues) if self.drift else None
+            drift = self._drift.draw(cues) if self._drift else None
             return work(self.geometry.unwrap(self.footage.frames[frames], cues, drift), cues)
 
         groups = np.split(numbers, range(_BATCH, len(numbers), _BATCH))

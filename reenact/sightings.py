@@ -68,7 +68,8 @@ def tracked(
                 yield message
         except (BrokenPipeError, EOFError, pickle.UnpicklingError) as error:
             raise ReenactError(
-                f"{video.path}: the process that follows the face was killed. Free some memory."
+                f"{video.path}: the process that follows the face was killed or has crashed. "
+                "Free some memory, or export the video again."
             ) from error
         if message:
             raise message
@@ -103,8 +104,6 @@ def serve() -> None:
             for sighting in _followed(*pickle.load(sys.stdin.buffer)):
                 send(sighting)
             send(None)
-        except ReenactError as error:
+        except (ReenactError, OSError, MemoryError) as error:
             send(error)
-        except (OSError, MemoryError) as error:
-            send(ReenactError(f"The face could not be followed ({error!r}). Check the file and the free memory."))
     os._exit(0)  # without flushing a pipe that may be closed

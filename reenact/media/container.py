@@ -1,0 +1,85 @@
+"""Opening a video file safely, and taking its packets on one steady clock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from reenact.errors import ReenactError
+from reenact.files import check_input
+
+# Containers that hold their own media. Playlists, which would make FFmpeg open other files or hosts, are left out.
+_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,gif,apng,h264,hevc,mxf,dv,yuv4mpegpipe,"
+    "ivf,mp3,wav,flac,aac",
+}
+_SEGMENT = b"\x18\x53\x80\x67"  # the element of a Matroska file that holds all the rest
+_CLOCK_MAY_JUMP: Any = av.format.Flags.ts_discont.value
+_BACK, _FORWARD = 0.5, 60  # seconds by which a clock must jump for that to be the join of two recordings
+_SAME_JOIN = 2  # seconds by which picture and sound may differ at one join
+
+
+@contextmanager
+def opened(path: Path, **options: str) -> Iterator[InputContainer]:
+    """The file's container. FFmpeg's complaints about it, now or while it is read, become one clear error."""
+    check_input(path)
+    try:
+        with av.open(str(path.resolve()), options=_OPTIONS | options, metadata_errors="ignore") as container:
+            yield container
+    except av.FFmpegError as error:
+        raise ReenactError(
+            f"{path}: the file is damaged, cut off, a playlist, or not a photo or a video ({error.strerror}). "
+            "Copy or export it again."
+        ) from error
+
+
+def check_whole(path: Path, container: InputContainer) -> None:
+    """Refuse a file that is shorter than it says. FFmpeg would take it for a shorter video."""
+    if _stated_bytes(path, container) > path.stat().st_size:
+        raise ReenactError(f"{path}: the file is cut off before its end. Copy or download it again.")
+
+
+def _stated_bytes(path: Path, container: InputContainer) -> int:
+    """0 for a file that was written as a stream, as a browser's recording is, and so cannot say."""
+    if container.format.name.startswith("mov"):
+        lasts = [stream.index_entries[-1] for stream in container.streams.video if len(stream.index_entries)]
+        return max((entry.pos + entry.size for entry in lasts), default=0)
+    with path.open("rb") as file:
+        head = file.read(256)
+    if container.format.name == "avi":
+        return (int.from_bytes(head[4:8], "little") + 1) % 2**32  # all ones is "unknown"
+    if container.format.name.startswith("matroska") and (size := head.partition(_SEGMENT)[2]):
+        length = 9 - size[0].bit_length()  # its leading zeros count its bytes
+        return (int.from_bytes(size[:length]) + 1) % 2 ** (7 * length)
+    return 0
+
+
+def packets(container: InputContainer, wanted: av.stream.Stream) -> Iterator[av.Packet]:
+    """One stream's packets. Where MPEG recordings were joined end to end, the clock runs on, alike in all streams."""
+    if not container.format.flags & _CLOCK_MAY_JUMP:
+        yield from container.demux(wanted)
+        return
+    last: dict[int, Fraction] = {}
+    shifts: dict[int, Fraction] = {}
+    newest = end = Fraction(0)
+    for packet in container.demux(*container.streams.video[:1], *container.streams.audio[:1], wanted):
+        if packet.dts is not None and packet.time_base:
+            number, tick = packet.stream.index, Fraction(packet.time_base)
+            shift, time = shifts.get(number, newest), packet.dts * tick
+            shown = time if packet.pts is None else packet.pts * tick
+            step = time - last.get(number, time)
+            if not -_BACK < step < _FORWARD:
+                if shift == newest or abs(shown + newest - end) > _SAME_JOIN:  # the first stream to reach this join
+                    newest = end - shown
+                shift, step = newest, Fraction(0)
+            last[number], shifts[number] = time, shift
+            end = max(end, shown + shift + ((packet.duration or 0) * tick or step))
+            packet.dts += round(shift / tick)
+            packet.pts = None if packet.pts is None else packet.pts + round(shift / tick)
+        if packet.stream.index == wanted.index:
+            yield packet

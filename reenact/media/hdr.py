@@ -1,0 +1,46 @@
+"""HDR video, which phones now film by default, in ordinary colours. Read as it is, a face would be grey and flat.
+
+FFmpeg's own mappings either darken a face or clip its highlights, and take seconds to start.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from reenact.arrays import Array, Picture
+
+PQ, HLG = 16, 18  # transfer characteristics, as H.273 numbers them
+_WHITE, _PEAK = 203, 1000  # candelas a square metre: of white paper (BT.2408), and the most that is told apart
+_KNEE = 0.6  # of white. Darker is left as it is, and all that is brighter is eased into the remainder.
+_TO_BT709 = np.array([(1.6605, -0.5876, -0.0728), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1187)])
+_LUMINANCE = np.array([0.2627, 0.6780, 0.0593])
+_GAMMA = 1.2  # HLG's. It is meant for luminance; a table applies it to each colour, and the matrix takes that back.
+_MATRICES = {PQ: _TO_BT709, HLG: _TO_BT709 @ (np.eye(3) / _GAMMA + (1 - 1 / _GAMMA) * _LUMINANCE)}
+_STEPS = np.linspace(0, 1, 2**16)
+
+
+@cache
+def _to_light(transfer: int) -> Array:
+    """BT.2100's curves as a table, from a 16-bit signal to a 16-bit share of the peak."""
+    if transfer == PQ:
+        root = _STEPS ** (1 / 78.84375)
+        light = 10_000 / _PEAK * ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+    else:
+        scene = np.where(_STEPS <= 0.5, _STEPS**2 / 3, (np.exp((_STEPS - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        light = scene**_GAMMA
+    return np.round(65535 * light.clip(0, 1)).astype(np.uint16)
+
+
+@cache
+def _to_bytes() -> Array:
+    light = _STEPS * _PEAK / _WHITE
+    excess = (light - _KNEE).clip(0) / (1 - _KNEE)
+    eased = np.minimum(light, _KNEE) + (1 - _KNEE) * excess / (1 + excess)
+    return np.round(255 * eased ** (1 / 2.4)).astype(np.uint8)  # BT.1886
+
+
+def tone_mapped(picture: Array, transfer: int) -> Picture:
+    """RGB uint8 for a (height, width, 3) uint16 picture in BT.2020's colours."""
+    light: Array = cv2.transform(_to_light(transfer).take(picture), _MATRICES[transfer])
+    return _to_bytes().take(light)
