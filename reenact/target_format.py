@@ -97,7 +97,7 @@ def _check_layout(info: TargetInfo, layout: Layout) -> None:
         for part in PARTS:
             left.take(f"prior.{part}.box", _WHOLE, 4)
         for part in ("eyes", "mouth"):
-            left.take(f"prior.{part}.known", _FLOAT, familiar.SIDE, familiar.SIDE)
+            left.take(f"prior.{part}.known", ("F32",), familiar.SIDE, familiar.SIDE)
         for name, shape in {"row": (side, side, 4), "inside": (2, 3), "drop": (1,), "scale": (1,)}.items():
             left.take(f"prior.teeth.{name}", _FLOAT, *shape)
     if "frame.picture" in layout:

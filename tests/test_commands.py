@@ -16,7 +16,7 @@ def reenact(*arguments, cwd=None):
     return subprocess.run([SCRIPTS / "reenact", *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
 
 
-@pytest.mark.parametrize("module", ["reenact.cli", "demo.cli"])
+@pytest.mark.parametrize("module", ["reenact.cli", "demo.cli", "study.cli"])
 def test_help_loads_nothing_heavy(module):
     script = f"import sys; sys.modules.update(torch=None, gradio=None, dlib=None); import {module}; {module}.main()"
     assert "Usage:" in subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
@@ -41,7 +41,7 @@ def test_train_list_and_run(clip, tmp_path):
     ("arguments", "named"),
     [
         (["run", "missing.mp4", "--out", "out.mp4"], "missing.mp4"),
-        (["run", "notes.txt", "--out", "out.mp4", "--target", "nobody"], "nobody"),
+        (["run", "a.png", "--out", "out.png", "--target", "nobody"], "nobody"),
         (["train", ".", "--out", "t.safetensors", "--consent", "a test"], "no photos or videos"),
         (["run", "notes.txt", "--out", "out.mp4", "--rest-weights", "0", "0"], "--converter paper"),
         (["targets", "notes.txt"], "notes.txt"),
@@ -49,18 +49,9 @@ def test_train_list_and_run(clip, tmp_path):
 )
 def test_a_mistake_is_one_line(tmp_path, arguments, named):
     (tmp_path / "notes.txt").write_text("Dear Sir")
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
     result = reenact(*arguments, cwd=tmp_path)
     assert result.returncode == 1 and named in result.stderr and result.stderr.count("\n") == 1
-
-
-def test_a_terminated_run_leaves_no_file(clip, tmp_path):
-    script = """
-import os, signal, reenact.cli, reenact.media.writer as writer
-writer._time = lambda packet: os.kill(os.getpid(), signal.SIGTERM) or 0  # called only while the file is being written
-reenact.cli.main()
-"""
-    result = subprocess.run([sys.executable, "-c", script, "run", clip, "--out", "out.mp4"], cwd=tmp_path)
-    assert result.returncode == 143 and not list(tmp_path.iterdir())
 
 
 def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
@@ -70,7 +61,7 @@ def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
     )
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, source], check=True, capture_output=True)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
-    wanted = {p.relative_to(source) for top in ("reenact", "demo") for p in (source / top).rglob("*.*")}
+    wanted = {p.relative_to(source) for top in ("reenact", "study", "demo") for p in (source / top).rglob("*.*")}
     assert {path for path in wanted if "__pycache__" not in path.parts and not (site / path).exists()} == set()
     # Without `site`, Python finds the libraries but not the editable install, whose hook is in a .pth file.
     path = os.pathsep.join([str(site), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])

@@ -32,10 +32,14 @@ def opened(path: Path, **options: str) -> Iterator[InputContainer]:
         with av.open(str(path.resolve()), options=_OPTIONS | options, metadata_errors="ignore") as container:
             yield container
     except av.FFmpegError as error:
-        raise ReenactError(
-            f"{path}: the file is damaged, cut off, a playlist, or not a photo or a video ({error.strerror}). "
-            "Copy or export it again."
-        ) from error
+        is_mp4 = _head(path)[4:8] == b"ftyp"  # its index is usually last, so a part of one does not even open
+        cause = "cut off or damaged" if is_mp4 else "damaged, a playlist, or not a photo or a video"
+        raise ReenactError(f"{path}: the file is {cause} ({error.strerror}). Copy or export it again.") from error
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(256)
 
 
 def check_whole(path: Path, container: InputContainer) -> None:
@@ -49,8 +53,7 @@ def _stated_bytes(path: Path, container: InputContainer) -> int:
     if container.format.name.startswith("mov"):
         lasts = [stream.index_entries[-1] for stream in container.streams.video if len(stream.index_entries)]
         return max((entry.pos + entry.size for entry in lasts), default=0)
-    with path.open("rb") as file:
-        head = file.read(256)
+    head = _head(path)
     if container.format.name == "avi":
         return (int.from_bytes(head[4:8], "little") + 1) % 2**32  # all ones is "unknown"
     if container.format.name.startswith("matroska") and (size := head.partition(_SEGMENT)[2]):
