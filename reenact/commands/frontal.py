@@ -19,7 +19,7 @@ def frontalize(
     device: DeviceOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Draw the face in a photo from the front, 128 pixels square."""
+    """Draw the face in a photo from the front. The result is 128 pixels square."""
     from reenact.media.pictures import is_picture
 
     is_picture(photo)  # a missing or huge file is refused before the seconds that loading a network takes
@@ -35,7 +35,7 @@ def train_frontalizer(
     system: Annotated[SystemName, Option(help="lfm is LFMTP-GAN, and template is TP-GAN.")] = "lfm",
     width: Annotated[float, Option(help="The share of the published channels; 1 needs a GPU.")] = FRONTAL_WIDTH,
     guide: Annotated[bool, Option(help="Also give the generator a rough frontal warp to correct.")] = True,
-    minutes: Annotated[float, Option(help="Of training.")] = 60,
+    minutes: Annotated[float, Option(help="How long to train.")] = 60,
     hold_out: Annotated[int, Option(help="How many people to leave out, for testing.")] = 0,
     seed: Annotated[int, Option(help="For the networks' first weights and the examples.")] = 0,
     device: DeviceOption = None,

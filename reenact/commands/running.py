@@ -25,7 +25,9 @@ def run(
     sources: Annotated[list[Path], Argument(help="A photo or a video of any face; or several, or folders of them.")],
     out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo, a folder for several.")],
     target: TargetOption = DEFAULT_TARGET,
-    converter: Annotated[ConverterName, Option(help="How source landmarks become the target's.")] = "relative",
+    converter: Annotated[
+        ConverterName, Option(help="relative keeps the target's shape best; the others are the paper's.")
+    ] = "relative",
     expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
     pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
     side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
@@ -33,10 +35,11 @@ def run(
     face: FaceOption = None,
     label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
     cheek_weights: Annotated[
-        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 1.")
+        tuple[float, float],
+        Option(metavar="ALPHA BETA", help="For --converter paper: the merged face that gives the cheek."),
     ] = CHEEK_WEIGHTS,
     rest_weights: Annotated[
-        tuple[float, float], Option(metavar="ALPHA BETA", help="The paper converter's merged face 2.")
+        tuple[float, float], Option(metavar="ALPHA BETA", help="For --converter paper: the one that gives the rest.")
     ] = REST_WEIGHTS,
     device: DeviceOption = None,
     overwrite: OverwriteOption = False,
@@ -99,7 +102,7 @@ def compare(
     ] = None,
     device: DeviceOption = None,
 ) -> None:
-    """Render each source with all three converters, as stimuli for `reenact-study init`."""
+    """Render sources with all three converters. The folder holds the stimuli for `reenact-study init`."""
     from reenact.compare import compare
 
     with showing_progress() as progress:
@@ -122,7 +125,7 @@ def evaluate(
     out: Annotated[Path | None, Option(help="A new folder for the figures as JSON, and a page with pictures.")] = None,
     device: DeviceOption = None,
 ) -> None:
-    """Measure a target: on its own held-out video, and driven by other people through each converter."""
+    """Measure a target. It is driven by its own held-out video, and by other people through each converter."""
     from reenact.evaluation import measuring, report
 
     with nullcontext() if out is None else new_folder(out) as folder, showing_progress() as progress:
@@ -139,7 +142,7 @@ def evaluate(
 def targets(
     paths: Annotated[list[Path] | None, Argument(help="Target files, or folders.  [default: this folder]")] = None,
 ) -> None:
-    """List the bundled targets and your own, with their consent statements."""
+    """List the bundled targets and your own. Each is shown with its consent statement."""
     from reenact.target_lookup import bundled_targets, read_info, targets_in
 
     found = {name: read_info(path) for name, path in bundled_targets().items()}

@@ -28,9 +28,11 @@ def train(
     preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
     size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
     minutes: Annotated[
-        float | None, Option(help="Of adversarial training; 0 skips it, as a few photos do." + _by_preset("minutes"))
+        float | None, Option(help="How long the GAN trains. 0 skips it, as do under 40 frames." + _by_preset("minutes"))
     ] = None,
-    features: Annotated[FeaturesName | None, Option(help="For the identity loss." + _by_preset("features"))] = None,
+    features: Annotated[
+        FeaturesName | None, Option(help="The network of the identity loss." + _by_preset("features"))
+    ] = None,
     face: FaceOption = None,
     full_frame: Annotated[bool, Option("--full-frame", help="Keep one whole picture, for `run --full-frame`.")] = False,
     frontalize: Annotated[
@@ -76,7 +78,7 @@ def prepare(
     size: Annotated[int, Option(metavar="256|512", help="The frames' side in pixels.")] = 256,
     face: FaceOption = None,
 ) -> None:
-    """Cut footage into frames and landmarks, for `train` on a server without dlib or PyAV."""
+    """Cut footage into frames and landmarks. `train` takes these on a server without dlib or PyAV."""
     from reenact.training import job
 
     with showing_progress() as progress:
