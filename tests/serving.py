@@ -1,20 +1,54 @@
-"""Real servers and real Chromium, on this machine alone."""
+"""The commands, real servers and real Chromium, on this machine alone."""
 
 import os
 import re
+import resource
 import shutil
+import struct
 import subprocess
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from socket import create_server
 from urllib.parse import urlparse
 
+import cv2
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
+from typer.testing import CliRunner
+from websockets.sync.client import connect
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 MARKUP = "<img src=x onerror=alert(1)> **yes** {{value}} ${1 + 1}"
 expect.set_options(timeout=40_000)
+
+
+def invoke(app, *words, **environment):
+    """What a command prints, run in this process. Its ReenactError is raised."""
+    result = CliRunner().invoke(app, list(map(str, words)), env=environment, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def command(*words, cwd=None, **environment):
+    """A command in a process of its own, for what is read from the environment at import."""
+    words = [SCRIPTS / words[0], *map(str, words[1:])]
+    return subprocess.run(words, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
+
+
+@contextmanager
+def full_disk(size=0, pid=0):
+    """No file of this process, or of that one, can be written beyond `size` bytes."""
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("This needs Linux")
+    before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
 
 
 @contextmanager
@@ -26,6 +60,32 @@ def server(*command, cwd=None, **environment):
             yield next(found[0] for line in process.stdout if (found := re.search(r"http://\S+", line))), process
         finally:
             process.terminate()
+
+
+@contextmanager
+def served(app):
+    """The address of an application served from a thread, which saves the seconds that a new process takes."""
+    running = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+    with create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        pool.submit(running.run, [listener])
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            running.should_exit = True
+
+
+def client(address, folder, **options):
+    from gradio_client import Client
+
+    return Client(address, analytics_enabled=False, download_files=folder, verbose=False, **options)
+
+
+def socket(address, **options):
+    return connect(address.replace("http", "ws") + "live/socket", proxy=None, **options)
+
+
+def frame(picture, time=0.0):
+    return struct.pack("<d", time) + cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()
 
 
 @contextmanager
