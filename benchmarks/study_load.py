@@ -25,7 +25,7 @@ from serving import SCRIPTS, server
 
 from study import schema
 from study.creating import create_study
-from study.ratings import export
+from study.export import export
 from study.stimuli import EXAMPLE_STIMULI
 
 

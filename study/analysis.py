@@ -16,12 +16,12 @@ MOST_PAIRED = 100  # methods; beyond this the pairs run to many thousands
 Keep = Literal["finished", "unfinished", "everyone"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Row:
     """One method in Table I."""
 
     method: str
-    sat_out: bool
+    sat_out: bool = False
     n: int = 0
     participants: int = 0
     shares: list[float] | None = None
@@ -54,7 +54,7 @@ class Finding:
     krippendorff_alpha: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis:
     scale: list[str]
     findings: list[Finding]
@@ -85,22 +85,26 @@ def analyse(ratings: Ratings, keep: Keep = "finished") -> Analysis:
         "ratings": len(rows),
     }
     answers = ratings.people[kept].drop(columns="exclusion").fillna("").replace("", "not given")
+    flagged, flag_limit = _flagged(rows)
     return Analysis(
-        ratings.scale,
-        [_finding(question, rows[rows.question == question], ratings) for question in ratings.questions],
-        {name: count for name, count in counts.items() if count is not None},
-        {name: answers[name].value_counts().sort_index().to_dict() for name in answers},
-        reasons[~kept].to_dict(),
-        reasons[kept & (reasons != "")].to_dict(),
-        *_flagged(rows),
-        int(rows.duplicated(KEYS).sum()),
+        scale=ratings.scale,
+        findings=[_finding(question, rows[rows.question == question], ratings) for question in ratings.questions],
+        counts={name: count for name, count in counts.items() if count is not None},
+        demographics={name: answers[name].value_counts().sort_index().to_dict() for name in answers},
+        excluded=reasons[~kept].to_dict(),
+        kept_anyway=reasons[kept & (reasons != "")].to_dict(),
+        flagged=flagged,
+        flag_limit=flag_limit,
+        repeated=int(rows.duplicated(KEYS).sum()),
     )
 
 
 def _finding(question: str, rows: pd.DataFrame, ratings: Ratings) -> Finding:
     by_method = dict(list(rows.groupby("method")))
     table = [
-        _row(method, by_method[method]) if method in by_method else Row(method, (question, method) in ratings.sat_out)
+        _row(method, by_method[method])
+        if method in by_method
+        else Row(method=method, sat_out=(question, method) in ratings.sat_out)
         for method in ratings.methods
     ]
     if rows.empty:
@@ -113,9 +117,17 @@ def _finding(question: str, rows: pd.DataFrame, ratings: Ratings) -> Finding:
 
 def _row(method: str, rows: pd.DataFrame) -> Row:
     means = rows.groupby("participant").score.mean().to_numpy()
-    shares = [float((rows.score == score).mean()) for score in SCORES]
     low, high = statistics.t_interval(means) or (None, None)
-    return Row(method, False, len(rows), len(means), shares, float(rows.score.mean()), float(means.mean()), low, high)
+    return Row(
+        method=method,
+        n=len(rows),
+        participants=len(means),
+        shares=[float((rows.score == score).mean()) for score in SCORES],
+        weighted_average=float(rows.score.mean()),
+        participant_mean=float(means.mean()),
+        ci_low=low,
+        ci_high=high,
+    )
 
 
 def _pairs(means: pd.DataFrame) -> list[Pair]:
@@ -133,18 +145,16 @@ def _pairs(means: pd.DataFrame) -> list[Pair]:
 
 def _flagged(rows: pd.DataFrame) -> tuple[dict[str, float | None], float | None]:
     """The raters whose scores do not follow everyone's mean score for each thing rated."""
-    both = pd.DataFrame(
-        {"own": rows.score, "all": rows.groupby(["question", "stimulus", "method"]).score.transform("mean")}
-    )
-    both = both.astype(float) - both.groupby(rows.participant).transform("mean")
-    sums = (
-        both.assign(product=both.own * both["all"], own=both.own**2, all=both["all"] ** 2, n=1)
-        .groupby(rows.participant)
-        .sum()
-    )
-    sums = sums[(sums.n >= 3) & (sums["all"] > 1e-9)]
-    varied = sums[sums.own > 1e-9]
-    correlations = varied["product"] / np.sqrt(varied.own * varied["all"])
-    limit = statistics.agreement_limit(correlations.to_numpy())
-    low = {} if limit is None else correlations[correlations <= limit].to_dict()
-    return low | dict.fromkeys(sums.index.difference(varied.index)), limit
+    own = rows.score.to_numpy(float)
+    everyone = rows.groupby(["question", "stimulus", "method"]).score.transform("mean").to_numpy(float)
+    judged = {
+        name: at
+        for name, at in rows.groupby("participant").indices.items()
+        if len(at) >= 3 and np.ptp(everyone[at]) > 1e-9
+    }
+    correlations = {
+        name: float(np.corrcoef(own[at], everyone[at])[0, 1]) for name, at in judged.items() if np.ptp(own[at])
+    }
+    limit = statistics.agreement_limit(np.array(list(correlations.values())))
+    low: dict[str, float | None] = {name: r for name, r in correlations.items() if limit is not None and r <= limit}
+    return low | {name: None for name in judged if name not in correlations}, limit

@@ -6,39 +6,55 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from reenact.errors import ReenactError
-from reenact.files import check_output, replacing
+from reenact.files import check_output, check_unused, replacing
 from reenact.terminal import command_group, plain, run_command, showing_progress
+from study.defaults import FIRST_PORT, HOST, PARTICIPANTS, SECONDS, SIZE
 
-app = command_group("Run the paper's user study, from folders of clips to Table I.")
+app = command_group(
+    "Run the paper's user study, from folders of clips to a table of scores.\n\nTry: reenact-study serve --example"
+)
 
 Format = Literal["terminal", "markdown", "latex", "csv", "json", "html"]
 _SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json", ".html": "html", ".htm": "html"}
+_SUFFIXES |= {".txt": "terminal", "": "terminal"}
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 StudyArgument = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
-HostOption = Annotated[str, Option(help="Anyone who can reach this address can use the page.")]
-PortOption = Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 7860]")]
+HostOption = Annotated[str, Option(help="The address to listen on; 0.0.0.0 opens the page to your network.")]
+PortOption = Annotated[
+    int | None, Option(min=1, max=65535, help=f"The port.  [default: the first free one from {FIRST_PORT}]")
+]
 DatabaseOption = Annotated[
     str | None,
-    Option(metavar="URL", envvar="REENACT_STUDY_DATABASE", help="PostgreSQL, in place of the study's SQLite file."),
+    Option(
+        metavar="URL",
+        envvar="REENACT_STUDY_DATABASE",
+        help="postgresql://USER:PASSWORD@HOST/NAME, in place of the study's SQLite file.",
+    ),
 ]
 OutOption = Annotated[Path | None, Option(help="The file to write.  [default: standard output]")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace a file that is not an earlier report.")]
 
 
+def typed(context: Context, name: str) -> bool:
+    """Whether an option is on the command line. A variable in the environment may be meant for another command."""
+    return getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE"
+
+
 @app.command()
 def init(
-    folder: StudyArgument,
-    stimuli: Annotated[Path, Option(help="Holds <method>/<clip>.*, with source/ and target/ for the references.")],
-    participants: Annotated[int, Option(min=1, help="How many to plan for.")] = 36,
-    trials: Annotated[int | None, Option(min=1, help="Rated trials each.  [default: all, up to 60]")] = None,
-    seed: Annotated[int | None, Option(help="For the order of trials.  [default: a new one]")] = None,
-    size: Annotated[int, Option(min=128, max=1080, help="Every clip's side in pixels.")] = 384,
-    seconds: Annotated[float, Option(min=0.1, max=120, help="Longer clips are cut to this.")] = 10,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The new folder for the study.")],
+    stimuli: Annotated[Path, Option(help="A folder with source/, target/ and a folder of results for each method.")],
+    participants: Annotated[int, Option(min=1, help="How many people to plan for.")] = PARTICIPANTS,
+    trials: Annotated[int | None, Option(min=1, help="Rated trials for each person.  [default: all, up to 60]")] = None,
+    seed: Annotated[int | None, Option(help="Fixes the order of trials.  [default: a random one]")] = None,
+    size: Annotated[int, Option(min=128, max=1080, help="Every clip's side in pixels.")] = SIZE,
+    seconds: Annotated[float, Option(min=0.1, max=120, help="Longer clips are cut to this.")] = SECONDS,
 ) -> None:
-    """Make a study: a plan to edit, and the clips in one form."""
+    """Make a study from folders of clips, with a plan for you to edit."""
     from study.creating import create_study
     from study.plan import PLAN_FILE
 
@@ -59,15 +75,18 @@ def init(
 
 @app.command()
 def serve(
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="The study's folder.")] = None,
+    context: Context,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="The study's folder.")] = None,
     example: Annotated[bool, Option("--example", help="Try a small study. It is kept only if DIR is given.")] = False,
-    host: HostOption = "127.0.0.1",
+    host: HostOption = HOST,
     port: PortOption = None,
     database: DatabaseOption = None,
 ) -> None:
     """Serve the page on which participants rate."""
     if folder is None and not example:
         raise ReenactError("No study was given. Name its folder, or add --example.")
+    if folder is None and typed(context, "database"):
+        raise ReenactError("An example without a folder is not kept. Name a folder, or leave out --database.")
     from study import server
     from study.creating import create_study
     from study.plan import PLAN_FILE
@@ -78,34 +97,40 @@ def serve(
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="study-")))
         if example and not (folder / PLAN_FILE).exists():
             create_study(folder, EXAMPLE_STIMULI, size=256)
-        print(plain(f"For the results so far: reenact-study report {folder}"))
         server.serve(folder, host=host, port=port, database=database)
 
 
 @app.command()
 def report(
+    context: Context,
     ratings: Annotated[Path, Argument(metavar="DIR|RATINGS.csv", help="A study's folder, or a CSV file.")],
-    format: Annotated[Format | None, Option(help="[default: by the ending of --out, or terminal]")] = None,
+    format: Annotated[
+        Format | None, Option(help="The report's form.  [default: by the ending of --out, or terminal]")
+    ] = None,
     out: OutOption = None,
-    exclusions: Annotated[bool, Option(help="Leave out whom the plan says; or nobody.")] = True,
+    exclusions: Annotated[bool, Option(help="Leave out those whom the plan's rules exclude, or keep everyone.")] = True,
     unfinished: Annotated[bool, Option("--unfinished", help="Include those who stopped early.")] = False,
     database: DatabaseOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Table I, with intervals, significance tests and agreement."""
+    """Show each method's scores, with intervals and tests."""
     if not ratings.exists():
         raise ReenactError(f"{ratings}: no such file or folder. Give a study's folder, or a CSV file.")
+    if not ratings.is_dir() and typed(context, "database"):
+        raise ReenactError(f"{ratings}: a CSV file has no database. Give a study's folder, or leave out --database.")
+    if not (chosen := format or _SUFFIXES.get(out.suffix.lower() if out else "")):
+        endings = ", ".join(filter(None, _SUFFIXES))
+        raise ReenactError(f"{out}: no format has this ending. Use one of {endings}, or give --format.")
     from study.analysis import analyse
-    from study.ratings import read_csv, read_study
+    from study.csv_ratings import read_csv
     from study.report import FORMATS, is_report
+    from study.stored_ratings import read_study
 
-    if out and out.is_file():
-        with out.open("rb") as file:
-            overwrite = overwrite or is_report(file.read(200))
-    _check_out(out, ratings, overwrite)
+    if out:
+        _check_out(out, ratings, database, overwrite or (out.is_file() and is_report(out)))
     found = read_study(ratings, database) if ratings.is_dir() else read_csv(ratings)
     analysis = analyse(found, "everyone" if not exclusions else "unfinished" if unfinished else "finished")
-    _write(out, FORMATS[format or _SUFFIXES.get(out.suffix.lower() if out else "", "terminal")](analysis), "utf-8")
+    _write(out, FORMATS[chosen](analysis), "utf-8")
 
 
 @app.command()
@@ -113,39 +138,47 @@ def export(
     folder: StudyArgument,
     out: OutOption = None,
     database: DatabaseOption = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Every stored answer as CSV, safe to open in a spreadsheet."""
-    from study import ratings
+    """Write every stored answer as CSV."""
+    from study.export import export as exported
 
-    _check_out(out, folder, overwrite)
-    _write(out, ratings.export(folder, database), "utf-8-sig")  # without the mark, Excel garbles accents
+    if out:
+        _check_out(out, folder, database, overwrite)
+    _write(out, exported(folder, database), "utf-8-sig")  # without the mark, Excel garbles accents
 
 
 @app.command()
 def withdraw(
     folder: StudyArgument,
-    participants: Annotated[list[str], Argument(help="Names such as p003, or Prolific IDs.")],
+    participants: Annotated[list[str], Argument(metavar="NAME", help="Names such as p003, or Prolific IDs.")],
     database: DatabaseOption = None,
 ) -> None:
-    """Delete participants and their answers, at their request or after a pilot. This cannot be undone."""
-    from study.running import opened_study
+    """Delete participants and their answers. This cannot be undone."""
+    from study.withdrawing import withdraw_named
 
-    with opened_study(folder, database) as study:
-        study.withdraw_named(participants)
+    withdraw_named(folder, database, participants)
     print(plain(f"Deleted {', '.join(participants)}."))
 
 
-def _check_out(out: Path | None, source: Path, overwrite: bool) -> None:
-    if out:
-        check_output(out, source, *source.glob("study.sqlite*"), source / "study.toml", *source.glob("media/*"))
-        if out.exists() and out.stat().st_size and not overwrite:
-            raise ReenactError(f"{out}: this file exists already. Choose another name, or add --overwrite.")
+def _check_out(out: Path, source: Path, database: str | None, overwrite: bool) -> None:
+    from study.plan import PLAN_FILE
+    from study.schema import ELSEWHERE_FILE, database_url, own_url
+
+    if out.suffix.lower() in _WORKBOOKS:
+        raise ReenactError(f"{out}: workbooks cannot be written. End the name in .csv, which a spreadsheet opens.")
+    inputs = [source, source / PLAN_FILE, source / ELSEWHERE_FILE, *source.glob("media/*")]
+    if source.is_dir():
+        urls = own_url(source), database_url(source, database)
+        inputs += [Path(f"{url.database}{log}") for url in urls for log in ("", "-wal", "-shm")]
+    check_output(out, *inputs)
+    check_unused(out, overwrite or (out.exists() and not out.stat().st_size))
 
 
 def _write(out: Path | None, text: str, encoding: str) -> None:
     if out is None:
         sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()  # here, where a full disk gets its one line
         return
     with replacing(out) as partial:
         partial.write_bytes(text.encode(encoding))

@@ -5,6 +5,7 @@ from secrets import randbelow
 
 from reenact.files import new_folder
 from reenact.progress import Progress, silent
+from study.defaults import PARTICIPANTS, SECONDS, SIZE
 from study.plan import PLAN_FILE, Plan, parse_plan, plan_text
 from study.stimuli import REFERENCES, find_stimuli, write_media
 
@@ -13,18 +14,18 @@ def create_study(
     folder: Path,
     stimuli: Path,
     *,
-    participants: int = 36,
+    participants: int = PARTICIPANTS,
     trials: int | None = None,
     seed: int | None = None,
-    size: int = 384,
-    seconds: float = 10,
+    size: int = SIZE,
+    seconds: float = SECONDS,
     progress: Progress = silent,
 ) -> Plan:
     with new_folder(folder) as partial:
         found = find_stimuli(stimuli, seconds, progress)
         methods, seed = [name for name in found if name not in REFERENCES], randbelow(10**9) if seed is None else seed
         text = plan_text(methods, list(found["source"]), participants, trials, seed)
-        plan = parse_plan(text, folder / PLAN_FILE)
+        plan = parse_plan(text, stimuli, "Run `init` again with another value.")
         write_media(found, partial, size + size % 2, progress)  # H.264 in browsers needs even sides
         (partial / PLAN_FILE).write_text(text, "utf-8")
     return plan

@@ -1,14 +1,16 @@
 """A study's plan: what `study.toml` holds."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from string import Template
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from reenact.errors import ReenactError
+from reenact.terminal import plain
 
 PLAN_FILE = "study.toml"
 SCALE = ["Very unlike", "Unlike", "A little like", "Like", "Very like"]
@@ -16,6 +18,12 @@ SCORES = range(1, len(SCALE) + 1)
 # These may change once ratings exist. Each participant's row keeps the consent text that they saw.
 _FREE = {"title", "consent", "participants", "dropout_minutes", "completion"}
 _COMFORTABLE = 60  # trials for one person
+_CAUSES = {  # in place of pydantic's words
+    "extra_forbidden": "there is no such setting",
+    "missing": "this setting is missing",
+    "model_type": "this must be a [table] of settings",
+    "string_pattern_mismatch": "this must not be blank",
+}
 
 Text = Annotated[str, StringConstraints(pattern=r"\S", max_length=20_000)]
 
@@ -38,7 +46,14 @@ class Exclusions(_Table):
 
 class Completion(_Table):
     code: str = Field("", max_length=100)
-    return_url: str = Field("", pattern=r"^(https?://\S+)?$")
+    return_url: str = ""
+
+    @field_validator("return_url")
+    @classmethod
+    def _is_link(cls, link: str) -> str:
+        if link and not re.fullmatch(r"https?://\S+", link):
+            raise ValueError("this must be empty, or a link that starts with https://")
+        return link
 
 
 class Plan(_Table):
@@ -46,8 +61,8 @@ class Plan(_Table):
     consent: Text
     instructions: Text
     participants: int = Field(ge=1, le=100_000)
-    trials: int = Field(ge=1)
-    seed: int
+    trials: int = Field(ge=1, le=10**6)
+    seed: int = Field(gt=-(10**40), lt=10**40)  # Python cannot print, and so not hash, a number of any length
     dropout_minutes: float = Field(30, gt=0, le=10**6)
     methods: list[Text] = Field(min_length=1)
     clips: list[Text] = Field(min_length=1)
@@ -86,9 +101,14 @@ class Plan(_Table):
     @property
     def rated(self) -> int:
         """Rated trials each. A number that suits only a plan with no skips loses the trials that are sat out."""
+        suits_the_skips = self.trials % len(self.conditions) == 0 and self.trials <= self.cells
+        if suits_the_skips:
+            return self.trials
         clips, spare = divmod(self.trials, len(self.questions) * len(self.methods))
-        suits = self.trials % len(self.conditions) == 0 and self.trials <= self.cells
-        return self.trials if spare or suits else clips * len(self.conditions)
+        suits_no_skips = spare == 0
+        if suits_no_skips:
+            return clips * len(self.conditions)
+        return self.trials
 
     def question(self, name: str) -> Question:
         return self.questions[self.question_names.index(name)]
@@ -106,25 +126,30 @@ class Plan(_Table):
         if spare:
             said += f" For equal counts, make participants x trials a multiple of {self.cells}."
         if self.rated % len(self.conditions):
-            said += f" To show each person the same clips of each method, use a multiple of {len(self.conditions)}."
+            said += (
+                f" To show each person the same clips of each method, make trials a multiple of {len(self.conditions)}."
+            )
         return said
 
 
-def parse_plan(text: str, where: object) -> Plan:
+def parse_plan(text: str, where: object, advice: str = "Mend the plan.") -> Plan:
     try:
         return Plan.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise ReenactError(f"{where}: this is not valid TOML ({error}). Mend that line.") from None
+        cause = f"this is not valid TOML ({error})"
     except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
-        cause = first["msg"].removeprefix("Value error, ")
-        raise ReenactError(f"{where}: {field + ': ' if field else ''}{cause}. Mend the plan.") from None
+        first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")  # a misspelt name is missing too
+        field = ".".join(str(part + 1 if isinstance(part, int) else part)[:60] for part in first["loc"])
+        cause = _CAUSES.get(first["type"], first["msg"].removeprefix("Value error, "))
+        cause = f"{field}: {cause}" if field else cause
+    except (ValueError, RecursionError):
+        cause = "a number is too long, or brackets are nested too deeply"
+    raise ReenactError(plain(f"{where}: {cause}. {advice}"))
 
 
 def load_plan(folder: Path) -> Plan:
     if not (path := folder / PLAN_FILE).is_file():
-        raise ReenactError(f"{folder}: this holds no {PLAN_FILE}. Make a study with `reenact-study init`.")
+        raise ReenactError(f"{path}: no such file. Name a study's folder, or make one with `reenact-study init`.")
     try:
         return parse_plan(path.read_text("utf-8-sig"), path)
     except UnicodeDecodeError:

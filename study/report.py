@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import asdict
 from html import escape
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -14,11 +15,21 @@ from rich.table import Column, Table
 from reenact.terminal import plain
 from study.analysis import Analysis
 from study.plan import SCORES
-from study.ratings import spreadsheet_text
-from study.sections import Section, sections
+from study.sections import FIRST_TITLE, Section, sections
+from study.spreadsheet import spreadsheet_text
 
 TITLE = "Study report"
 _CSV_HEADER = ["question", "method", "n", *(f"share_{s}" for s in SCORES), "weighted_average", "ci_low", "ci_high"]
+_LATEX_START = f"% {TITLE}. It needs \\usepackage{{booktabs}}."
+_HTML_START = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{TITLE}</title>'
+_OPENINGS = (
+    f"{TITLE}\n\n{FIRST_TITLE}\n",
+    f"# {TITLE}\n\n## {FIRST_TITLE}\n",
+    f"{_LATEX_START}\n",
+    ",".join(_CSV_HEADER) + "\n",
+    f'{{\n "title": "{TITLE}",\n "scale": [',
+    _HTML_START,
+)
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {"[": "{[}", "*": "{*}", "\\": r"\textbackslash{}", "|": r"\textbar{}"}
 _LATEX |= {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}", ">": r"\textgreater{}"}
 _STYLE = """
@@ -56,7 +67,10 @@ def _markdown(analysis: Analysis) -> str:
     for section in sections(analysis):
         rule = ["---" if i < section.names else "--:" for i in range(len(section.header))]
         table = "\n".join(f"| {' | '.join(map(text, row))} |" for row in (section.header, rule, *section.rows))
-        blocks += [f"## {text(section.title)}", *[table] * bool(section.rows), *map(text, section.notes)]
+        blocks.append(f"## {text(section.title)}")
+        if section.rows:
+            blocks.append(table)
+        blocks += map(text, section.notes)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -67,7 +81,7 @@ def _latex(analysis: Analysis) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(map(text, cells)) + r" \\"
 
-    lines = [f"% {TITLE}. It needs \\usepackage{{booktabs}}."]
+    lines = [_LATEX_START]
     for section in sections(analysis):
         notes = text(" ".join(section.notes))
         if not section.rows:
@@ -85,7 +99,7 @@ def _html(analysis: Analysis) -> str:
 
     def block(section: Section) -> str:
         def line(cells: list[str], tag: str) -> str:
-            kinds = (' class="name"' * (i < section.names) for i in range(len(cells)))
+            kinds = (' class="name"' if i < section.names else "" for i in range(len(cells)))
             return (
                 "<tr>"
                 + "".join(f"<{tag}{k}>{escape(c)}</{tag}>" for k, c in zip(kinds, cells, strict=True))
@@ -99,16 +113,8 @@ def _html(analysis: Analysis) -> str:
     first, *rest = map(block, sections(analysis))
     rated = [finding for finding in analysis.findings if any(row.n for row in finding.table)]
     plots = [f"<h3>{escape(finding.question)}</h3>{plot(finding, analysis.scale)}" for finding in rated]
-    head = f'<title>{TITLE}</title><meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
-    return "\n".join(
-        [
-            f'<!doctype html><html lang="en"><meta charset="utf-8">{head}<h1>{TITLE}</h1>',
-            first,
-            *plots,
-            *rest,
-            "</html>\n",
-        ]
-    )
+    head = f'{_HTML_START}<meta name="viewport" content="width=device-width"><style>{_STYLE}</style><h1>{TITLE}</h1>'
+    return "\n".join([head, first, *plots, *rest, "</html>\n"])
 
 
 def _csv(analysis: Analysis) -> str:
@@ -135,6 +141,7 @@ FORMATS: dict[str, Callable[[Analysis], str]] = {
 }
 
 
-def is_report(start: bytes) -> bool:
-    """Whether a file that starts so is an earlier report, which can be made again."""
-    return TITLE.encode() in start[:80] or start.startswith(",".join(_CSV_HEADER).encode())
+def is_report(path: Path) -> bool:
+    """Whether the file is an earlier report, which can be made again."""
+    with path.open("rb") as file:
+        return file.read(200).decode(errors="replace").startswith(_OPENINGS)

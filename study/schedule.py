@@ -11,7 +11,7 @@ from study.plan import Plan
 Item = TypeVar("Item")
 # "same" shows the reference against itself, and "told" names the score to give.
 Kind = Literal["practice", "rated", "same", "told"]
-SAME_NEEDS = 4
+SAME_NEEDS = 4  # "Like" passes too, because some careful raters never give the top score
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from reenact.errors import ReenactError
 SCHEMA_VERSION = 1
 DATABASE_FILE = "study.sqlite"
 ELSEWHERE_FILE = "database.txt"  # says that the ratings are in another database, and which
+_WRITING_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 
 metadata = sa.MetaData()
 study = sa.Table(
@@ -63,9 +64,13 @@ def label(participant: int) -> str:
     return f"p{participant:03}"
 
 
+def own_url(folder: Path) -> sa.URL:
+    return sa.URL.create("sqlite", database=str((folder / DATABASE_FILE).resolve()))
+
+
 def database_url(folder: Path, given: str | None) -> sa.URL:
     """The study's database. Once it has been served from an outside one, any other is refused."""
-    url = _parsed(given) if given else sa.URL.create("sqlite", database=str((folder / DATABASE_FILE).resolve()))
+    url = _parsed(given) if given else own_url(folder)
     if (note := folder / ELSEWHERE_FILE).exists() and (home := note.read_text("utf-8").strip()) != described(url):
         raise ReenactError(
             f"{folder}: its ratings are in {home}. Give that --database or, if they have moved, delete {note.name}."
@@ -92,9 +97,37 @@ def described(url: sa.URL) -> str:
     return str(sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database))
 
 
+def is_absent(url: sa.URL) -> bool:
+    """Whether connecting would make a new file."""
+    return url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists()
+
+
+def holds_study(connection: sa.Connection) -> bool:
+    """The study's row is written after all the tables."""
+    return sa.inspect(connection).has_table(study.name) and connection.scalar(sa.select(study.c.id)) is not None
+
+
+def has_ratings(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(ratings.c.position).limit(1)) is not None
+
+
+def unusable(url: sa.URL, error: SQLAlchemyError) -> ReenactError:
+    original = getattr(error, "orig", None) or error
+    cause, code = str(original).partition("\n")[0], getattr(original, "sqlite_errorname", "")
+    if code.startswith(_WRITING_TROUBLE):
+        advice = "Check the free space on its disk, and the folder's permissions."
+    elif code.startswith("SQLITE_BUSY"):
+        advice = "Close the other program that has it open."
+    elif isinstance(error, sa.exc.OperationalError) and not code:
+        advice = "Check the address and the password, and that the server is running and has free space."
+    else:
+        advice = "Check that it is a study's, or restore it from a backup."
+    return ReenactError(f"{described(url)}: the database cannot be used ({cause}). {advice}")
+
+
 def _careful_sqlite(connection: Any, _: object) -> None:
     # A commit is on the disk when it returns, and a deleted row is overwritten.
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+    for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
@@ -106,15 +139,10 @@ def opened_database(url: sa.URL) -> Iterator[sa.Engine]:
         sa.event.listen(engine, "connect", _careful_sqlite)
     try:
         with engine.connect() as connection:
-            if sa.inspect(connection).has_table(study.name):
-                version = connection.scalar(sa.select(study.c.schema_version))
-                if version not in (None, SCHEMA_VERSION):
-                    raise ReenactError(f"{described(url)}: a newer release wrote this database. Upgrade face-reenact.")
+            if holds_study(connection) and connection.scalar(sa.select(study.c.schema_version)) != SCHEMA_VERSION:
+                raise ReenactError(f"{described(url)}: a newer release wrote this database. Upgrade face-reenact.")
         yield engine
     except SQLAlchemyError as error:
-        cause = str(getattr(error, "orig", None) or error).splitlines()[0]
-        raise ReenactError(
-            f"{described(url)}: the database cannot be used ({cause}). Check that it is a study's."
-        ) from None
+        raise unusable(url, error) from None
     finally:
         engine.dispose()

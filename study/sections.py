@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from study.analysis import MOST_PAIRED, Analysis, Finding, Row
 from study.plan import SCORES
 
+FIRST_TITLE = "Scores (Table I)"
 _NONE = "-"
 
 
@@ -32,18 +33,13 @@ def _moved(row: Row) -> bool:
 def _table(analysis: Analysis) -> Section:
     rows = [(finding.question, row) for finding in analysis.findings for row in finding.table]
     centres = any(_moved(row) for _, row in rows)
-    header = [
-        "Question",
-        "Method",
-        "n",
-        *map(str, SCORES),
-        "Weighted average",
-        *["Participant mean"] * centres,
-        "95 % interval",
-    ]
+    means = ["Weighted average", "Participant mean"] if centres else ["Weighted average"]
+    header = ["Question", "Method", "n", *map(str, SCORES), *means, "95 % interval"]
     lines = []
     for question, row in rows:
-        figures = [*row.shares_or_blanks(), row.weighted_average, *[row.participant_mean] * centres]
+        figures = [*row.shares_or_blanks(), row.weighted_average]
+        if centres:
+            figures.append(row.participant_mean)
         interval = _NONE if row.ci_low is None else f"{_number(row.ci_low)} to {_number(row.ci_high)}"
         cells = [str(row.n), *map(_number, figures), interval]
         lines.append([question, row.method, *(["x"] * len(cells) if row.sat_out else cells)])
@@ -53,14 +49,15 @@ def _table(analysis: Analysis) -> Section:
         + ".",
         "The weighted average is over all included ratings. The interval is Student's t over each participant's mean.",
     ]
-    notes += ["The data are unbalanced, so the interval's centre is the participant mean."] * centres
-    notes += ["x: the method sat this question out."] * any(row.sat_out for _, row in rows)
-    notes += [f"{analysis.repeated} ratings repeat an earlier one by the same participant, and are counted."] * bool(
-        analysis.repeated
-    )
+    if centres:
+        notes.append("The data are unbalanced, so the interval's centre is the participant mean.")
+    if any(row.sat_out for _, row in rows):
+        notes.append("x: the method sat this question out.")
+    if analysis.repeated:
+        notes.append(f"{analysis.repeated} ratings repeat an earlier one by the same participant, and are counted.")
     if not analysis.counts["ratings"]:
         notes = ["There are no ratings to include yet."]
-    return Section("Scores (Table I)", header, lines, notes, 2)
+    return Section(FIRST_TITLE, header, lines, notes, 2)
 
 
 def _tests(finding: Finding) -> Section:

@@ -1,6 +1,10 @@
 """The participants' page, and the five calls that it makes. No results are served, and no file by its name."""
 
+import logging
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,15 +16,29 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from study.running import Answer, Caller, Joining, Running, Wanted, opened_study
-from study.web import MOUNT_OPTIONS, THEME, listen
+from reenact.errors import ReenactError
+from reenact.terminal import plain
+from study.defaults import HOST
+from study.messages import TOKEN, Answer, Caller, Joining, Wanted
+from study.opening import opened_study
+from study.running import Running
+from study.web import MOUNT_OPTIONS, THEME, listen, private_blocks
 
 _MAX_BODY = 2048  # bytes
 _PRIVATE = {"Cache-Control": "no-store"}
 
+log = logging.getLogger(__name__)
+
 
 def _static(name: str) -> str:
     return (Path(__file__).parent / "static" / name).read_text("utf-8")
+
+
+@lru_cache(maxsize=64)
+def _complain(message: str, minute: float) -> None:
+    """Once a minute, however many pages keep trying."""
+    with suppress(OSError):  # the log may be on the disk that is full
+        log.error("%s", message)
 
 
 def _endpoint(model: type[BaseModel], work: Callable[[Any], object]) -> Callable[[Request], Any]:
@@ -33,7 +51,11 @@ def _endpoint(model: type[BaseModel], work: Callable[[Any], object]) -> Callable
             message = model.model_validate_json(body)
         except ValidationError:
             return Response(status_code=422)
-        reply = await run_in_threadpool(work, message)
+        try:
+            reply = await run_in_threadpool(work, message)
+        except ReenactError as error:  # the page keeps its answer, and tries again
+            _complain(str(error), time.monotonic() // 60)
+            return Response(status_code=503)
         if isinstance(reply, bytes):  # with no name, date or tag that the versions of one method would share
             return Response(reply, headers=_PRIVATE, media_type="video/mp4")
         return JSONResponse(reply, 404 if reply is None else 200, _PRIVATE)
@@ -57,16 +79,18 @@ def mount_study(app: FastAPI, study: Running, path: str = "") -> None:
     app.mount(f"{path}/gradio_api", Response(status_code=404))
     if path:
         app.add_route(path, lambda request: RedirectResponse(f"{path.rsplit('/', 1)[1]}/?{request.url.query}"))
-    with gr.Blocks(title=study.plan.title, analytics_enabled=False) as blocks:
+    with private_blocks(study.plan.title) as blocks:
         markup = f"<h1>{escape(study.plan.title)}</h1>{_static('study.html')}"
-        gr.HTML(markup, js_on_load=_static("study.js"), apply_default_css=False, elem_id="study")
+        script = f"const TOKEN = /{TOKEN}/;\n{_static('study.js')}"
+        gr.HTML(markup, js_on_load=script, apply_default_css=False, elem_id="study")
     gr.mount_gradio_app(
         app, blocks, path or "/", theme=THEME, css=_static("study.css"), footer_links=[], **MOUNT_OPTIONS
     )
 
 
-def serve(folder: Path, *, host: str = "127.0.0.1", port: int | None = None, database: str | None = None) -> None:
+def serve(folder: Path, *, host: str = HOST, port: int | None = None, database: str | None = None) -> None:
     with opened_study(folder, database) as study:
         print(study.plan.summary())
+        print(plain(f"For the results so far: reenact-study report {folder}"))
         mount_study(app := FastAPI(openapi_url=None), study)
         listen(app, host, port, timeout_keep_alive=60)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
+from statsmodels.stats.weightstats import DescrStatsW
 
 from reenact.arrays import Array
 
-_EXACT_UP_TO = (
-    13  # pairs that differ. SciPy also counts every pattern of signs up to here, but takes a hundred times as long.
-)
+# Pairs that differ. SciPy also counts every pattern of signs up to here, but takes a hundred times as long.
+_EXACT_UP_TO = 13
+# Whoever correlates this well is never flagged: even among good raters, some lie one SD below the mean.
+_GOOD_AGREEMENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ def t_interval(values: Array) -> tuple[float, float] | None:
     """The 95 % interval of the mean."""
     if len(values) < 2:
         return None
-    half = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
-    return float(values.mean() - half), float(values.mean() + half)
+    low, high = DescrStatsW(values).tconfint_mean()
+    return float(low), float(high)
 
 
 def friedman(table: Array) -> Friedman | None:
@@ -73,4 +75,4 @@ def agreement_limit(correlations: Array) -> float | None:
     """The correlation with everyone's mean scores at or below which a rater is flagged."""
     if len(correlations) < 3 or np.ptp(correlations) < 1e-9:
         return None
-    return float(min(0.7, correlations.mean() - correlations.std(ddof=1)))
+    return float(min(_GOOD_AGREEMENT, correlations.mean() - correlations.std(ddof=1)))

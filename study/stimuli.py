@@ -132,7 +132,9 @@ def write_media(stimuli: dict[str, dict[str, Stimulus]], study: Path, size: int,
     index: Index = {name: {} for name in stimuli}
     for done, (clip, source) in enumerate(stimuli["source"].items(), 1):
         results = [clips[clip] for name, clips in stimuli.items() if name not in REFERENCES]
-        lengths = [one.seconds for one in results + [source] * bool(source.video and results[0].video)]
+        lengths = [one.seconds for one in results]
+        if source.video and results[0].video:
+            lengths.append(source.seconds)
         if max(lengths) - min(lengths) > 0.5:
             log.warning("The versions of %s differ in length, so all are cut to %.1f s.", clip, min(lengths))
         # Bars at the sides would give a method away, so results are cropped to the squarest one's shape.

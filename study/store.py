@@ -12,10 +12,11 @@ import sqlalchemy as sa
 
 from reenact.errors import ReenactError
 from study.schedule import Trial
-from study.schema import SCHEMA_VERSION, label, metadata, participants, ratings, study
+from study.schema import SCHEMA_VERSION, has_ratings, holds_study, metadata, participants, ratings, study, unusable
 
 _DONE = sa.select(sa.func.count()).where(ratings.c.participant == participants.c.id).scalar_subquery()
 _PERSON = sa.select(*participants.c["id", "token", "slot", "prolific_pid", "completion_code"], _DONE.label("position"))
+_LOCK = study.update().values(id=1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def _now() -> datetime:
 
 def check_meaning(connection: sa.Connection, meaning: dict[str, Any], where: object) -> bool:
     """Whether ratings exist. If they do, any part of `meaning` that differs from theirs is refused."""
-    if connection.scalar(sa.select(ratings.c.position).limit(1)) is None:
+    if not has_ratings(connection):
         return False
     stored = connection.scalar(sa.select(study.c.meaning))
     for name, value in meaning.items():
@@ -49,20 +50,34 @@ def check_meaning(connection: sa.Connection, meaning: dict[str, Any], where: obj
 
 class Store:
     def __init__(self, engine: sa.Engine, meaning: dict[str, Any], where: object) -> None:
-        self._engine = engine
+        self._engine, self._meaning, self._where = engine, meaning, where
         # SQLite has one writer, and the others would poll for it with sleeps.
         self._turn = Lock() if engine.name == "sqlite" else nullcontext()
-        metadata.create_all(engine)
         with self._transaction() as connection:
-            if connection.scalar(sa.select(study.c.id)) is None:
+            if engine.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # so that a report never holds up a rating
+            metadata.create_all(connection)
+            if not holds_study(connection):
                 connection.execute(study.insert().values(id=1, schema_version=SCHEMA_VERSION, meaning={}, withdrawn=0))
+            connection.execute(_LOCK)  # or another server could store the first rating between the next two lines
             if not check_meaning(connection, meaning, where):
                 connection.execute(study.update().values(meaning=meaning))
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
-        with self._turn, self._engine.begin() as connection:
-            yield connection
+        try:
+            with self._turn, self._engine.connect() as connection:
+                yield connection
+                connection.commit()
+        except sa.exc.IntegrityError:
+            raise
+        except sa.exc.SQLAlchemyError as error:
+            raise unusable(self._engine.url, error) from None
+
+    def _check_current(self, connection: sa.Connection) -> None:
+        """Until there is a rating, a second server may replace the plan. Call this after a write, which locks."""
+        if connection.scalar(sa.select(study.c.meaning).with_for_update(read=True)) != self._meaning:
+            raise ReenactError(f"{self._where}: another server has started with a changed plan. Stop this one.")
 
     def find(self, token: str | None, prolific_pid: str | None = None) -> Participant | None:
         with self._transaction() as connection:
@@ -77,7 +92,8 @@ class Store:
     ) -> Participant | None:
         """The participant, new or known; None if the study is full."""
         with self._transaction() as connection:
-            connection.execute(study.update().values(id=1))  # a lock, so that two newcomers never get one slot
+            connection.execute(_LOCK)  # so that two newcomers never get one slot
+            self._check_current(connection)
             if known := _find(connection, token, columns["prolific_pid"]) or _find(connection, token):
                 return known
             if (slot := _free_slot(connection, slots, dropout_minutes)) is None:
@@ -95,24 +111,24 @@ class Store:
                 connection.execute(
                     ratings.insert(), row | {"score": score, "response_ms": response_ms, "rated_at": now}
                 )
+                self._check_current(connection)
                 connection.execute(participants.update().where(participants.c.id == person.id), update)
         except sa.exc.IntegrityError:  # a second click or tab got there first, or they have just withdrawn
             return False
         return True
 
-    def tokens(self) -> dict[str, str]:
-        """Each participant's token, by their name in reports and by their Prolific ID."""
-        with self._transaction() as connection:
-            rows = connection.execute(sa.select(*participants.c["id", "prolific_pid", "token"])).all()
-        return {name: row.token for row in rows for name in (row.prolific_pid, label(row.id)) if name}
-
     def withdraw(self, token: str) -> None:
         with self._transaction() as connection:
-            if connection.execute(participants.delete().where(participants.c.token == token)).rowcount:
-                connection.execute(study.update().values(withdrawn=study.c.withdrawn + 1))
-        if self._engine.name == "sqlite":
-            with self._transaction() as connection:  # the log still holds the rows
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            delete_participants(connection, [token])
+
+
+def delete_participants(connection: sa.Connection, tokens: Sequence[str]) -> None:
+    """This commits, and so ends the transaction."""
+    if count := connection.execute(participants.delete().where(participants.c.token.in_(tokens))).rowcount:
+        connection.execute(study.update().values(withdrawn=study.c.withdrawn + count))
+    connection.commit()
+    if connection.engine.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the rows
 
 
 def _find(connection: sa.Connection, token: str | None, prolific_pid: str | None = None) -> Participant | None:

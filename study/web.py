@@ -9,8 +9,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from reenact.errors import ReenactError
+from study.defaults import FIRST_PORT
 
-FIRST_PORT = 7860
 # Nothing that would show a server's insides, keep a visitor's inputs, or start a second server.
 MOUNT_OPTIONS: dict[str, Any] = {
     "show_error": False,
@@ -37,7 +37,11 @@ THEME = gr.themes.Base(
     checkbox_border_color_dark="*neutral_400",
 )
 
-os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+
+def private_blocks(title: str) -> gr.Blocks:
+    """A page that reports to nobody. Parts of Gradio ask the environment, and not the page."""
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    return gr.Blocks(title=title, analytics_enabled=False)
 
 
 def listen(app: FastAPI, host: str, port: int | None, **options: Any) -> None:
@@ -47,10 +51,10 @@ def listen(app: FastAPI, host: str, port: int | None, **options: Any) -> None:
         try:
             listener = socket.create_server((host, number), family=family, backlog=2048)
             break
-        except OSError:
-            continue
+        except OSError as error:
+            cause = error.strerror.partition(" (")[0] if error.strerror else error
     else:
-        raise ReenactError(f"{host}:{port or FIRST_PORT}: cannot listen there. Choose another --port or --host.")
+        raise ReenactError(f"{host}:{port or FIRST_PORT}: cannot listen there ({cause}). Change --port or --host.")
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(f"Open http://{f'[{host}]' if ':' in host else host}:{number}/ (Ctrl-C stops the server)", flush=True)
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2, **options)

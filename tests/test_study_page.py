@@ -1,24 +1,50 @@
 """Taking part, in real Chromium."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from fastapi import FastAPI
 from playwright.sync_api import expect
-from serving import MARKUP, button, chromium, server, visit
+from serving import MARKUP, button, chromium, full_disk, served, server, visit
 from studies import METHODS, attentive, edit
 
+from demo.catalog import Catalog
+from demo.guard import LOOPBACK, Guard
+from demo.server import _application
+from demo.storage import Storage
+from reenact.target import target_path
 from study.analysis import analyse
+from study.export import export
+from study.opening import opened_study
 from study.plan import load_plan
-from study.ratings import export, read_study
 from study.schedule import trials_of
+from study.server import mount_study
+from study.stored_ratings import read_study
 
 
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as browser:
         yield browser
+
+
+@contextmanager
+def study_alone(folder):
+    with opened_study(folder) as study:
+        mount_study(app := FastAPI(), study)
+        with served(app) as address:
+            yield address
+
+
+@contextmanager
+def study_in_demo(folder):
+    catalog = Catalog([target_path("grid-s1")], Storage(folder.with_name("visitors")), "cpu")
+    with opened_study(folder) as study:
+        app = _application(catalog, auth=None, training=False, streams=1, study=study)
+        with served(Guard(app, catalog.storage, LOOPBACK)) as address:
+            yield address
 
 
 def at_trial(page, count):
@@ -37,7 +63,7 @@ def join(page):
     button(page, "Continue").click()
 
 
-def test_one_participant_finishes_blind_through_a_reload_another_browser_and_a_kill(browser, folder):
+def test_one_participant_finishes_blind_through_a_reload_another_browser_a_kill_and_a_full_disk(browser, folder):
     edit(folder, 'code = ""', 'code = "CODE123"')
     edit(folder, "You must be 18 or older.", MARKUP)
     trials, seen = trials_of(load_plan(folder), 0), []
@@ -61,7 +87,10 @@ def test_one_participant_finishes_blind_through_a_reload_another_browser_and_a_k
             assert "CODE123" not in page.content()
             if position == 6:
                 process.kill()
-            if position % 2:
+            if position == 7:
+                with full_disk(0, process.pid), page.expect_response(lambda response: response.status == 503):
+                    page.keyboard.press(str(attentive(trial)))
+            elif position % 2:
                 page.locator(".scale button").nth(attentive(trial) - 1).dblclick()
             else:
                 page.keyboard.press(str(attentive(trial)))
@@ -75,7 +104,8 @@ def test_one_participant_finishes_blind_through_a_reload_another_browser_and_a_k
                         at_trial(other, "5 of 8")
             if position == 6:
                 expect(page.get_by_text("The server is not answering")).to_be_visible()
-                stack.enter_context(server("reenact-study", "serve", folder, "--port", urlsplit(address).port))
+                again = server("reenact-study", "serve", folder, "--port", urlsplit(address).port)
+                process = stack.enter_context(again)[1]
         expect(page.get_by_text("CODE123")).to_be_visible()
         assert page.get_by_role("link", name="Submit and return").get_attribute("href").endswith("cc=CODE123")
 
@@ -105,10 +135,7 @@ def test_one_participant_finishes_blind_through_a_reload_another_browser_and_a_k
 
 
 def test_the_demo_mounts_a_study_that_does_not_reach_its_files(browser, folder):
-    with (
-        server("reenact-demo", "--study", folder, "--no-training") as (address, _),
-        visit(browser, address + "study") as page,
-    ):
+    with study_in_demo(folder) as address, visit(browser, address + "study") as page:
         join(page)
         at_trial(page, "Practice")
         page.keyboard.press("3")
@@ -137,10 +164,22 @@ def test_the_example_needs_no_files_and_a_code_resumes_it(browser):
         button(page, "Resume").click()
         at_trial(page, "1 of 14")
 
+        # The first call gets no reply, and so runs out of time. The second is refused, and is the last.
+        calls = []
+        page.evaluate(
+            "() => { const real = AbortSignal.timeout; AbortSignal.timeout = (ms) => real.call(AbortSignal, ms / 20) }"
+        )
+        page.route("**/trial/rate", lambda route: (calls.append(route), len(calls) > 1 and route.fulfill(status=422)))
+        page.keyboard.press("3")
+        expect(page.get_by_text("The server refused this step (error 422)")).to_be_visible()
+        tried = len(calls)
+        page.wait_for_timeout(700)
+        assert len(calls) == tried > 1
+
 
 def test_two_tabs_are_one_participant_who_can_resume_a_full_study(browser, folder):
     edit(folder, "participants = 6", "participants = 1")
-    with server("reenact-study", "serve", folder) as (address, _), visit(browser, address) as page:
+    with study_alone(folder) as address, visit(browser, address) as page:
         (second := page.context.new_page()).goto(address)
         expect(button(second, "I agree to take part")).to_be_visible()
         for tab in (page, second):

@@ -4,20 +4,25 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
-from serving import SCRIPTS
-from studies import attentive, edit, take_part
+from serving import full_disk, invoke
+from studies import attentive, edit, frozen_heap, take_part  # noqa: F401
 
 from reenact import ReenactError
 from study.analysis import analyse
-from study.ratings import export, read_csv, read_study
+from study.cli import app
+from study.csv_ratings import read_csv
+from study.opening import opened_study
 from study.report import FORMATS
-from study.running import opened_study
+from study.stored_ratings import read_study
 
 HEADER = "participant,stimulus,method,score\n"
 CLEAN = HEADER + "p1,a,Müller,1\np1,a,ours,4\np2,a,Müller,2\np2,a,ours,5\n"
+EXPORTED = "participant,stimulus,method,score,trial_kind,told,exclusion\np1,a,m,3,rated,,\n"
 PAPER = {
     ("expression", "Face2Face"): (21, 30, 28, 20, 1),
     ("expression", "ReenactGAN"): (7, 30, 45, 15, 3),
@@ -83,7 +88,7 @@ def test_scrambled_raters_are_flagged_and_kept(analysed):
 
 @pytest.mark.parametrize(
     "lines",
-    ["", "p,a,m,3", "p,a,m,3\np,a,n,3\nq,a,m,3\nq,a,n,3", "p,a,m,1\nq,b,n,5", "p,a,m,1\np,a,m,2\nq,a,m,2\nq,a,n,2"],
+    ["p,a,m,3", "p,a,m,3\np,a,n,3\nq,a,m,3\nq,a,n,3", "p,a,m,1\nq,b,n,5", "p,a,m,1\np,a,m,2\nq,a,m,2\nq,a,n,2"],
 )
 @pytest.mark.filterwarnings("error")
 def test_thin_data_gives_a_report_without_nan(analysed, lines):
@@ -120,8 +125,15 @@ def test_a_csv_as_spreadsheets_save_it(analysed, saved):
         (CLEAN + 'p3,"a,ours,3\n', "this is not CSV"),
         (CLEAN.replace("score", "rating"), "no column score"),
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
+        (re.sub("(.+)", r'"\1"', CLEAN), "the whole header is one cell"),
+        (CLEAN + "p3,a,\uff4furs.,3\n", "line 6: the method .* is 'ours' above"),
+        (HEADER, "no ratings below the header"),
+        ("p0,a,ours,3\n" + CLEAN, "line 1: this rating is above the header"),
+        (CLEAN + "p3,a,ours\0x,3\n", "this is damaged"),
+        (EXPORTED + "p1,b,m,3,ratde,,\n", "line 3: the trial_kind 'ratde'"),
+        (EXPORTED + "p1,b,m,3,rated,,bored\n", "line 3: this participant has another exclusion"),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_a_bad_csv_is_refused_with_its_line(analysed, text, complaint):
     with pytest.raises(ReenactError, match=complaint):
@@ -165,7 +177,8 @@ def test_exclusions_have_reasons_and_the_export_gives_the_same_report(folder, tm
     assert analysis.demographics["gender"] == {"Woman": 1, "not given": 1} and analysis.counts["unfinished"] == 1
     assert [analyse(ratings, keep).counts["ratings"] for keep in ("finished", "unfinished", "everyone")] == [12, 14, 32]
 
-    (tmp_path / "rows.csv").write_text(text := export(folder))
+    invoke(app, "export", folder, "--out", tmp_path / "rows.csv")
+    assert (tmp_path / "rows.csv").read_bytes().decode() == "\ufeff" + (text := invoke(app, "export", folder))
     assert len(text.splitlines()) == 1 + 5 * 9 + 3 and ",'-1," in text
     again = analyse(read_csv(tmp_path / "rows.csv"))
     assert sorted(FORMATS["csv"](again).splitlines()) == sorted(FORMATS["csv"](analysis).splitlines())
@@ -178,18 +191,54 @@ def test_someone_who_rated_nothing_is_never_included(folder):
     assert analyse(read_study(folder), "everyone").counts["included"] == 0
 
 
-def test_the_command_writes_by_the_files_ending_and_spares_other_files(tmp_path):
-    def report(*words):
-        return subprocess.run(
-            [SCRIPTS / "reenact-study", "report", "r.csv", *words], cwd=tmp_path, capture_output=True, text=True
-        )
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("r.csv").write_text(CLEAN, "utf-8")
+    return partial(invoke, app, "report", "r.csv")
 
-    (tmp_path / "r.csv").write_text(CLEAN)
-    (tmp_path / "paper.tex").write_text("my paper")
-    assert "--overwrite" in report("--out", "paper.tex").stderr
-    assert "also an input" in report("--out", "r.csv", "--overwrite").stderr
-    assert [report("--out", "table.tex").returncode for _ in range(2)] == [0, 0]
-    assert (tmp_path / "table.tex").read_text() == report("--format", "latex").stdout
+
+@pytest.mark.parametrize(
+    ("ending", "format"), list(zip(["txt", "md", "tex", "csv", "json", "html"], FORMATS, strict=True))
+)
+def test_the_ending_picks_the_format_and_only_a_report_is_replaced(report, ending, format):
+    out = Path(f"out.{ending}")
+    for _ in range(2):
+        report("--out", out)
+    assert out.read_text("utf-8") == report("--format", format)
+    for mine in (
+        "# Study report: my draft\n",
+        "Study report\n\nMy notes",
+        "# Study report\n\n## Mine",
+        "% Study report",
+    ):
+        out.write_text(mine)
+        with pytest.raises(ReenactError, match="--overwrite"):
+            report("--out", out)
+        assert out.read_text() == mine
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ("--out r.csv --overwrite", "also an input"),
+        ("--out r.xlsx", "no format has this ending"),
+        ("--out r.xlsx --format csv", "workbooks cannot be written"),
+        ("--database sqlite:///r.db", "a CSV file has no database"),
+    ],
+)
+def test_a_report_that_would_mislead_is_refused(report, words, complaint):
+    with pytest.raises(ReenactError, match=complaint):
+        report(*words.split())
+    assert [path.name for path in Path().iterdir()] == ["r.csv"]
+
+
+def test_a_full_disk_leaves_the_earlier_file(report, folder):
+    for words in (["report", "r.csv", "--format", "json"], ["export", folder]):
+        Path("out.csv").write_text("earlier")
+        with pytest.raises(OSError, match="too large"), full_disk(100):
+            invoke(app, *words, "--out", "out.csv", "--overwrite")
+        assert Path("out.csv").read_text() == "earlier" and not list(Path().glob(".*"))
 
 
 def test_the_study_never_loads_torch():

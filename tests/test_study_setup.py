@@ -1,19 +1,20 @@
 """From folders of clips to a study."""
 
 import shutil
-import subprocess
 
 import av
 import cv2
 import numpy as np
 import pytest
 from clips import read_clip
-from serving import SCRIPTS
+from serving import full_disk, invoke
 from studies import METHODS, edit
 
 from reenact import ReenactError, Reenactor
+from reenact.cli import app as reenact
 from reenact.media.label import bannered, labelled
 from reenact.media.pictures import fitted, read_picture
+from study.cli import app
 from study.creating import create_study
 from study.plan import load_plan
 from study.stimuli import checked_media, media_path
@@ -54,6 +55,20 @@ def test_all_missing_and_unreadable_clips_are_named_and_nothing_is_written(stimu
     assert list(tmp_path.iterdir()) == [copy]
 
 
+def test_a_failed_init_leaves_nothing_and_blames_no_plan(stimuli, tmp_path):
+    words = "init", tmp_path / "study", "--stimuli", stimuli, "--size", 128
+    with pytest.raises(ReenactError, match=r"trials is 13, but there are only 12 things to rate\. Run `init` again"):
+        invoke(app, *words, "--trials", 13)
+    with pytest.raises((OSError, ReenactError), match="too large"), full_disk(1000):
+        invoke(app, *words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_example_that_is_not_kept_takes_no_database():
+    with pytest.raises(ReenactError, match="Name a folder, or leave out --database"):
+        invoke(app, "serve", "--example", "--database", "sqlite:///real.db")
+
+
 def test_a_study_is_never_overwritten_and_an_altered_clip_is_named(folder, stimuli):
     with pytest.raises(ReenactError, match="exists already"):
         create_study(folder, stimuli)
@@ -66,7 +81,11 @@ def test_a_study_is_never_overwritten_and_an_altered_clip_is_named(folder, stimu
     ("old", "new", "complaint"),
     [
         ("trials = 6", "trials = 13", "only 12 things"),
-        ("trials = 6", "trials = 6\ntrails = 6", "trails: Extra inputs"),
+        ("trials = 6", "trials = 6\ntrails = 6", "trails: there is no such setting"),
+        ("trials = 6", "trails = 6", "trails: there is no such setting"),
+        ("trials = 6", "", "trials: this setting is missing"),
+        pytest.param("seed = 3", "seed = 0x" + "f" * 5000, "seed: Input should be less", id="long seed"),
+        pytest.param("seed = 3", "seed = " + "[" * 5000, "nested too deeply", id="nested"),
         ("trials = 6", "trials = ", "not valid TOML .*line"),
         ("skip = []", 'skip = ["ours"]', "skips 'ours'"),
         ('return_url = ""', 'return_url = "javascript:alert(1)"', "completion.return_url"),
@@ -85,11 +104,10 @@ def test_a_plan_saved_by_notepad(folder):
 
 
 def test_compare_then_init_gives_the_ablation_study(clip, photo, tmp_path):
-    for words in (
-        ["reenact", "compare", clip, photo, "--out", "clips", "--target", "blend", "--reference", photo],
-        ["reenact-study", "init", "study", "--stimuli", "clips"],
-    ):
-        subprocess.run([SCRIPTS / words[0], *words[1:]], cwd=tmp_path, check=True)
+    invoke(reenact, "compare", clip, photo, "--out", tmp_path / "clips", "--target", "blend", "--reference", photo)
+    assert "2 clips of none, paper, relative" in invoke(
+        app, "init", tmp_path / "study", "--stimuli", tmp_path / "clips"
+    )
     for converter in ("none", "paper", "relative"):
         expected = Reenactor("blend", converter=converter).photo(photo)
         np.testing.assert_array_equal(read_picture(tmp_path / "clips" / converter / "face.png"), expected)

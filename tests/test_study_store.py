@@ -7,15 +7,23 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+from serving import full_disk, invoke
 from studies import edit, new_token, take_part
 
 from reenact import ReenactError
 from study import schema
-from study.ratings import export, read_study
-from study.running import Answer, Caller, Joining, Wanted, opened_study
+from study.cli import app
+from study.export import export
+from study.messages import Answer, Caller, Joining, Wanted
+from study.opening import opened_study
+from study.server import mount_study
+from study.stored_ratings import read_study
 
 
 @pytest.fixture(scope="module")
@@ -37,14 +45,17 @@ def postgresql():
         run("pg_ctl", "-m", "immediate", "stop")
 
 
+@pytest.fixture
+def outside(postgresql):
+    """The address of an empty database, whatever the last test left in it."""
+    engine = sa.create_engine(sa.make_url(postgresql).set(drivername="postgresql+psycopg"), poolclass=sa.NullPool)
+    schema.metadata.drop_all(engine)
+    return postgresql
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, folder):
-    if request.param == "sqlite":
-        return None
-    url = request.getfixturevalue("postgresql")
-    with schema.opened_database(schema.database_url(folder, url)) as engine:
-        schema.metadata.drop_all(engine)
-    return url
+def database(request):
+    return None if request.param == "sqlite" else request.getfixturevalue("outside")
 
 
 def execute(folder, database, statement):
@@ -107,9 +118,6 @@ def test_a_newer_schema_is_refused(folder, database):
         execute(folder, database, schema.study.update().values(schema_version=2))
     with pytest.raises(ReenactError, match="newer release"):
         read_study(folder, database)
-    if database:
-        with sa.create_engine(schema.database_url(folder, database), poolclass=sa.NullPool).begin() as connection:
-            schema.metadata.drop_all(connection)
 
 
 @pytest.mark.parametrize(
@@ -145,14 +153,12 @@ def test_prolifics_code_and_link_come_with_the_last_rating(folder):
         assert take_part(study, 1)["link"] is None
 
 
-def test_a_space_needs_an_outside_database(folder, postgresql, monkeypatch):
+def test_a_space_needs_an_outside_database(folder, outside, monkeypatch):
     monkeypatch.setenv("SPACE_ID", "me/study")
     for database in (None, "sqlite:///elsewhere.db"):
         with pytest.raises(ReenactError, match="disk is wiped"), opened_study(folder, database):
             pass
-    with schema.opened_database(schema.database_url(folder, postgresql)) as engine:
-        schema.metadata.drop_all(engine)
-    with opened_study(folder, postgresql) as study:
+    with opened_study(folder, outside) as study:
         take_part(study, 0)
     with pytest.raises(ReenactError, match=r"its ratings are in postgresql://study@/postgres\. Give"):
         read_study(folder)
@@ -162,10 +168,31 @@ def test_the_researcher_can_withdraw_people(folder, database):
     with opened_study(folder, database) as study:
         for slot in range(3):
             take_part(study, slot, prolific_pid=f"id{slot}")
-        with pytest.raises(ReenactError, match="no participant p009"):
-            study.withdraw_named(["p002", "p009"])
-        study.withdraw_named(["p001", "id2"])
-    assert list(read_study(folder, database).people.index) == ["p002"]
+    edit(folder, "seed = 3", "seed = 4")
+    shutil.rmtree(folder / "media")
+    words = "withdraw", folder, *(["--database", database] if database else [])
+    with pytest.raises(ReenactError, match="no participant p009"):
+        invoke(app, *words, "p002", "p009")
+    assert invoke(app, *words, "p001", "id2", "id0") == "Deleted p001, id2, id0.\n"
+    assert not any(b"id2" in path.read_bytes() for path in folder.glob("study.sqlite*"))
+    edit(folder, "seed = 4", "seed = 3")
+    ratings = read_study(folder, database)
+    assert (list(ratings.people.index), ratings.withdrawn) == (["p002"], 2)
+
+
+def test_a_wrong_database_is_left_as_it_is(folder, tmp_path):
+    (empty := tmp_path / "empty.db").touch()
+    before = sorted(tmp_path.rglob("*"))
+    for url, complaint in (
+        (f"sqlite:///{empty}", "holds no study. Check --database"),
+        (f"sqlite:///{tmp_path}/absent.db", "no such file"),
+        (f"sqlite:///{folder}/study.toml", "not a database.* Check that it is a study's"),
+        (f"postgresql://me@/study?host={tmp_path}", "that the server is running"),
+    ):
+        for words in (["withdraw", folder, "p001"], ["report", folder], ["export", folder]):
+            with pytest.raises(ReenactError, match=complaint):
+                invoke(app, *words, "--database", url)
+    assert sorted(tmp_path.rglob("*")) == before and empty.read_bytes() == b""
 
 
 def test_another_database_or_another_studys_is_refused(folder, tmp_path):
@@ -175,5 +202,61 @@ def test_another_database_or_another_studys_is_refused(folder, tmp_path):
         take_part(study, 0)
     with pytest.raises(ReenactError, match="its ratings are in"), opened_study(folder, f"sqlite:///{tmp_path}/new.db"):
         pass
-    with pytest.raises(ReenactError, match="`seed` has changed"):
-        export(other, ours)
+    for words in (["export", other], ["withdraw", other, "p001"]):
+        with pytest.raises(ReenactError, match="a study with another seed"):
+            invoke(app, *words, "--database", ours)
+
+
+def test_an_outside_database_and_its_note_are_not_written_over(folder, tmp_path):
+    with opened_study(folder, ours := f"sqlite:///{tmp_path}/ours.db") as study:
+        take_part(study, 0)
+    os.utime(note := folder / "database.txt", (1, 1))
+    with opened_study(folder, ours):
+        for out in (tmp_path / "ours.db", tmp_path / "ours.db-wal", note):
+            with pytest.raises(ReenactError, match="also an input"):
+                invoke(app, "export", folder, "--database", ours, "--out", out, "--overwrite")
+    assert note.stat().st_mtime == 1 and len(read_study(folder, ours).rows) == 6
+
+
+def test_a_server_whose_plan_was_replaced_stores_nothing(folder, database):
+    with opened_study(folder, database) as first:
+        token = take_part(first, 0, stop=0)["token"]
+        edit(folder, "seed = 3", "seed = 4")
+        with opened_study(folder, database) as second:
+            with pytest.raises(ReenactError, match="another server has started"):
+                first.rate(Answer(token=token, position=0, score=3, response_ms=1))
+            with pytest.raises(ReenactError, match="another server has started"):
+                first.join(Joining(token=new_token(), consent=True))
+            assert second.state(Caller(token=token))["position"] == 0
+            assert take_part(second, 1)["page"] == "done"
+
+
+def test_a_first_start_on_a_full_disk_can_be_repeated(folder):
+    with pytest.raises(ReenactError, match="Check the free space"), full_disk(), opened_study(folder):
+        pass
+    with pytest.raises(ReenactError, match=r"holds no study\. Restore it"):
+        read_study(folder)
+    with opened_study(folder) as study:
+        assert take_part(study, 0)["page"] == "done"
+
+
+def test_a_full_disk_or_a_lost_clip_is_one_line_and_the_retry_is_stored_once(folder, caplog, monkeypatch):
+    monkeypatch.setattr("study.server.time", SimpleNamespace(monotonic=lambda: 0))  # all within one minute
+    with opened_study(folder) as study:
+        mount_study(server := FastAPI(), study)
+        http, trial = TestClient(server), {"token": take_part(study, 0, stop=3)["token"], "position": 3}
+
+        def rate():
+            return http.post("/trial/rate", json=trial | {"score": 2, "response_ms": 5})
+
+        with full_disk():
+            replies = [rate(), rate()]
+        replies += [rate(), rate()]
+        shutil.rmtree(folder / "media")
+        replies += [http.post("/trial/clip", json=trial | {"side": "left"}) for _ in range(2)]
+    assert [reply.status_code for reply in replies] == [503, 503, 200, 200, 503, 503]
+    assert [reply.json()["stored"] for reply in replies[2:4]] == [True, False]
+    disk, clip = (record.getMessage() for record in caplog.records if record.name == "study.server")
+    assert "study.sqlite" in disk and "Check the free space" in disk and ".mp4: this clip cannot be read" in clip
+    rows = execute(folder, None, sa.select(schema.ratings).order_by("position"))
+    assert [row.position for row in rows] == [0, 1, 2, 3] and rows[3].score == 2

@@ -1,4 +1,5 @@
 // The participants' page. The server decides what comes next; all that is kept here is who the participant is.
+// server.py defines TOKEN.
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const say = (text) => (part("message").textContent = text);
 const videos = [...element.querySelectorAll("video")];
@@ -6,23 +7,29 @@ const query = new URLSearchParams(location.search);
 const prolific = (name) => (/^[\w-]{1,64}$/.test(query.get(name) ?? "") ? query.get(name) : null); // not a placeholder
 const KEY = `reenact-study ${location.pathname}`;
 const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"; // without those that are misread
-const asToken = (text) => /^[A-Z0-9]{16}$/.exec((text ?? "").toUpperCase().replace(/[\s-]/g, ""))?.[0] ?? null;
+const asToken = (text) => TOKEN.exec((text ?? "").toUpperCase().replace(/[\s-]/g, ""))?.[0] ?? null;
+const PATIENCE_MS = 20_000; // for a first try; each next one gets as much more, so that a slow line gets its clip
 const clips = new Map(); // by position: a promise of both sides
 let token = null, shownTo = null, trial = null, topic = null, began = 0, open = false;
 
-/** Make a call until the server answers it. Every call is safe to repeat. */
+/** Make a call until the server answers or refuses it. Every call is safe to repeat. */
 async function call(name, body) {
   for (let failures = 0; ; failures++) {
     try {
       const url = `${location.pathname.replace(/\/$/, "")}/trial/${name}`;
       const headers = { "Content-Type": "application/json" };
-      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify({ token, ...body }) });
+      const signal = AbortSignal.timeout(PATIENCE_MS * (failures + 1));
+      const response = await fetch(url, { method: "POST", headers, signal, body: JSON.stringify({ token, ...body }) });
       if (response.ok) {
         const reply = await (name === "clip" ? response.blob() : response.json());
         if (failures) say("");
         return reply;
       }
       if (name === "clip" && response.status === 404) return null;
+      if (response.status < 500 && ![408, 429].includes(response.status)) { // those two mean "later"
+        say(`The server refused this step (error ${response.status}). Your earlier answers are saved. Reload the page.`);
+        return new Promise(() => {}); // nothing that waits for the reply may go on
+      }
     } catch {}
     say("The server is not answering. Keep this page open: it goes on trying, and nothing is lost.");
     await new Promise((resolve) => setTimeout(resolve, Math.min(3000, 300 * (failures + 1))));
