@@ -5,36 +5,53 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from demo.defaults import STREAMS
+from reenact.commands.options import DeviceOption
 from reenact.errors import ReenactError
 from reenact.settings import DEFAULT_TARGET
 from reenact.terminal import command_group, plain, run_command
-from study.cli import DatabaseOption, HostOption, PortOption
+from study.cli import DatabaseOption, HostOption, PortOption, typed
+from study.defaults import HOST
 
-app = command_group()
+app = command_group("Serve a page on which a camera, a photo or a video drives a target. It needs no COMMAND.")
 
-Targets = Annotated[list[str] | None, Option(help="A name, a file or hf://OWNER/REPO/FILE to offer. May be repeated.")]
+Targets = Annotated[
+    list[str] | None, Option(help="A target to offer: a bundled name, a file or hf://OWNER/REPO/FILE. May be repeated.")
+]
 Training = Annotated[bool, Option(help="Let visitors learn and upload targets of their own.")]
+_LOGIN = "For a login, give the Space the secret REENACT_AUTH."
+_FOR_A_SPACE = {"auth": _LOGIN} | dict.fromkeys(("target", "training"), "Put it after `space DIR`.")
 
 
 @app.callback(invoke_without_command=True, no_args_is_help=False)
 def serve(
     context: Context,
-    host: HostOption = "127.0.0.1",
+    host: HostOption = HOST,
     port: PortOption = None,
-    public_name: Annotated[list[str] | None, Option(help="The host name that a proxy in front answers to.")] = None,
-    auth: Annotated[str | None, Option(metavar="USER:PASSWORD", envvar="REENACT_AUTH", help="Ask for a login.")] = None,
+    public_name: Annotated[
+        list[str] | None, Option(help="The host name that visitors type, if a proxy is in front. May be repeated.")
+    ] = None,
+    auth: Annotated[
+        str | None, Option(metavar="USER:PASSWORD", envvar="REENACT_AUTH", help="Ask visitors for this login.")
+    ] = None,
     target: Targets = None,
     training: Training = True,
-    streams: Annotated[int, Option(min=1, help="How many cameras may be live at once.")] = 4,
-    study: Annotated[Path | None, Option(metavar="DIR", help="Serve this study too, at /study/.")] = None,
+    streams: Annotated[int, Option(min=1, help="How many cameras may be live at once.")] = STREAMS,
+    study: Annotated[
+        Path | None, Option(metavar="DIR", help="Serve this study too, at /study/, with no login.")
+    ] = None,
     database: DatabaseOption = None,
-    device: Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu.  [default: the best present]")] = None,
+    device: DeviceOption = None,
 ) -> None:
-    """Serve a page on which a camera, a photo or a video drives a target."""
     if context.invoked_subcommand:
-        if target:
-            raise ReenactError("This --target is the local page's. For a Space, put it after `space DIR`.")
+        if given := [name.replace("_", "-") for name in context.params if typed(context, name)]:
+            advice = _FOR_A_SPACE.get(given[0], "Leave it out.")
+            raise ReenactError(
+                f"--{given[0]} before `space` is for the local page, and does nothing to a Space. {advice}"
+            )
         return
+    if typed(context, "database") and not study:
+        raise ReenactError("--database is for a study's ratings. Add --study DIR, or leave it out.")
     from demo import server
     from reenact.target import bundled_targets, target_path
 
@@ -62,13 +79,17 @@ def space(
     public: Annotated[bool, Option("--public", help="Make a new Space public.  [default: private]")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a Space written there before.")] = False,
 ) -> None:
-    """Write the page as a Hugging Face Space. It offers a real person only if --target names them."""
+    """Write the page as a Hugging Face Space.
+
+    It offers a real person only if --target names them.
+    """
     from demo.space import write_space
 
     names = write_space(folder, target or [], training=training, overwrite=overwrite, push=push, public=public)
     print(plain(f"Wrote {folder}, offering {', '.join(names)}, with training {'on' if training else 'off'}."))
     if push:
         print(plain(f"Uploaded it to the Space {push}."))
+    print(_LOGIN)
 
 
 def main() -> None:

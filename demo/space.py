@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reenact.errors import ReenactError
+from reenact.files import replacing
 from reenact.model_files import SUFFIX
 from reenact.target import Target, bundled_targets, read_info, target_path
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
-_GENERIC = ("eyes", "face-shapes", "frontal", "generic-face")  # the bundled models that are not targets
-_FOLDERS = ("reenact", "study", "demo", "targets")
+_OUR_TARGETS = f"targets/[0-9][0-9]{SUFFIX}"  # any other there is the owner's
 _MARK = '"""The face-reenact demo, as written by `reenact-demo space`."""'
 _APP = f"""{_MARK}
 
@@ -69,17 +69,16 @@ def write_space(
     return names
 
 
+def _package_files(source: Path) -> list[Path]:
+    """Whatever else lies in a checkout, and every bundled target, stays behind. Each model of ours has a card."""
+    models = {card.stem for card in source.glob("*.md") if card.with_suffix(SUFFIX).exists()} - set(bundled_targets())
+    patterns = ["**/*.py", "static/*", "examples/**/*", *(name + end for name in models for end in (".md", SUFFIX))]
+    return [path for pattern in patterns for path in source.glob(pattern) if path.is_file()]
+
+
 def _build(folder: Path, targets: list[Path], training: bool) -> None:
-    # Whatever else lies in a checkout, and every bundled target, stays behind.
     for package in _PACKAGES:
-        source = Path(str(files(package)))
-        wanted = [
-            *source.rglob("*.py"),
-            *source.glob("static/*"),
-            *source.glob("examples/**/*"),
-            *(path for name in _GENERIC for path in source.glob(f"{name}.*")),
-        ]
-        for path in filter(Path.is_file, wanted):
+        for path in _package_files(source := Path(str(files(package)))):
             copy = folder.joinpath(*package.split(".")) / path.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
@@ -99,27 +98,29 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
 
 
 def _install(built: Path, folder: Path, overwrite: bool) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        app = folder / "app.py"
-        if not (app.is_file() and app.read_bytes().startswith(_MARK.encode())):
-            raise ReenactError(f"{folder}: this is not empty, and holds no Space of ours. Name a new folder.")
-        ours = [path.relative_to(built) for path in built.rglob("*") if path.is_file()]
-        theirs = [path.relative_to(folder) for path in folder.glob("targets/*")]
-        if not any(filecmp.cmpfiles(built, folder, [*ours, *theirs], shallow=False)[1:]):
-            return
-        if not overwrite:
-            raise ReenactError(f"{folder}: this holds another version of the Space. Add --overwrite to replace it.")
-        for name in _FOLDERS:
-            shutil.rmtree(folder / name, ignore_errors=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in built.iterdir():
-        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, folder / path.name)
+    """File by file, and app.py first: it marks the folder as ours, so the same command ends an interrupted one."""
+    app = folder / "app.py"
+    marked = app.is_file() and app.read_bytes().startswith(_MARK.encode())
+    if folder.is_file() or (not marked and set(folder.glob("*")) - set(folder.glob(".*.partial"))):
+        raise ReenactError(f"{folder}: this is not empty, and holds no Space of ours. Name a new folder.")
+    names = [path.relative_to(built) for path in built.rglob("*") if path.is_file()]
+    _, changed, missing = filecmp.cmpfiles(built, folder, names, shallow=False)
+    packaged = [path for package in _PACKAGES for path in _package_files(folder.joinpath(*package.split(".")))]
+    stale = {*folder.glob(_OUR_TARGETS), *packaged} - {folder / name for name in names}
+    if (changed or stale) and not overwrite:
+        raise ReenactError(f"{folder}: this holds another version of the Space. Add --overwrite to replace it.")
+    for path in stale:
+        path.unlink()
+    for name in sorted([*changed, *missing], key=lambda name: folder / name != app):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as partial:
+            shutil.copyfile(built / name, partial)
 
 
 def _push(folder: Path, space: str, public: bool) -> None:
     from huggingface_hub import HfApi
 
-    hub, stale = HfApi(), [f"{name}/*" for name in _FOLDERS]
+    hub, stale = HfApi(), [_OUR_TARGETS, *(f"{name}/*" for name in _PACKAGES if "." not in name)]
     try:
         hub.create_repo(space, repo_type="space", space_sdk="gradio", private=not public, exist_ok=True)
         hub.upload_folder(repo_id=space, repo_type="space", folder_path=folder, delete_patterns=stale)

@@ -1,24 +1,25 @@
-import os
 import socket as sockets
-import subprocess
 import sys
 import sysconfig
 
+import numpy as np
 import pytest
 from gradio_client import handle_file
 from hub import stand_in
-from serving import SCRIPTS, server
-from test_demo_server import client, frame, socket
+from PIL import Image
+from serving import client, command, frame, full_disk, invoke, server, socket
 
+from demo.cli import app
+from demo.space import _install
+from reenact import ReenactError, Reenactor
 from reenact.face.weights import landmark_weights
 from reenact.target import read_info, target_path
 
 NOBODIES = ["blend", "blend-2", "blend-3"]
 
 
-def command(*words, **environment):
-    words = [SCRIPTS / words[0], *map(str, words[1:])]
-    return subprocess.run(words, env=os.environ | environment, capture_output=True, text=True)
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def offered(folder):
@@ -33,7 +34,8 @@ def hub(tmp_path):
 
 def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path, performance, photo):
     space = tmp_path / "space"
-    assert command("reenact-demo", "space", space).returncode == 0
+    assert "the secret REENACT_AUTH" in invoke(app, "space", space, REENACT_AUTH="me:pw")
+    assert {"eyes", "face-shapes", "frontal", "generic-face"} <= {path.stem for path in space.rglob("*.safetensors")}
     assert offered(space) == NOBODIES and (space / "packages.txt").read_text() == "libdlib-data\n"
     assert target_path("grid-s1").read_bytes() not in [path.read_bytes() for path in space.rglob("*.safetensors")]
     assert {"sdk: gradio", "app_file: app.py", 'python_version: "3.12"'} < {
@@ -60,9 +62,9 @@ def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path,
 def test_pushing_uploads_the_space_alone_and_takes_back_a_target(tmp_path, hub):
     space = tmp_path / "space"
     first = "reenact-demo", "space", space, "--target", "grid-s1", "--training"
-    assert command(*first).returncode == 0
+    invoke(app, *first[1:])
     assert offered(space) == ["grid-s1", *NOBODIES] and "training=True" in (space / "app.py").read_text()
-    written = {path.relative_to(space).as_posix(): path.read_bytes() for path in space.rglob("*") if path.is_file()}
+    written = contents(space)
     (space / "holiday.jpg").write_text("private")
     assert command(*first, "--push", "me/faces", **hub.environment).returncode == 0
     assert hub.files == written
@@ -71,15 +73,54 @@ def test_pushing_uploads_the_space_alone_and_takes_back_a_target(tmp_path, hub):
     assert created.get("private") or created["visibility"] == "private"
 
     second = "reenact-demo", "space", space, "--push", "me/faces"
-    assert "--overwrite" in command(*second, **hub.environment).stderr and hub.files == written
+    with pytest.raises(ReenactError, match="--overwrite"):
+        invoke(app, "space", space)
+    hub.files["targets/theirs.safetensors"] = b"added on the Hub"
     assert command(*second, "--overwrite", **hub.environment).returncode == 0
     assert offered(space) == NOBODIES and written["targets/01.safetensors"] not in hub.files.values()
-    assert (space / "holiday.jpg").exists()
+    assert (space / "holiday.jpg").exists() and "targets/theirs.safetensors" in hub.files
+    assert "targets/04.safetensors" not in hub.files
+
+
+def test_an_interrupted_space_is_finished_and_the_owners_files_stay(tmp_path):
+    invoke(app, "space", space := tmp_path / "space")
+    whole = contents(space)
+    (cut := tmp_path / "cut").mkdir()
+    (cut / ".0123456789ab.partial").write_text("from a kill")
+    with pytest.raises(OSError, match="too large"), full_disk(100_000):
+        _install(space, cut, overwrite=False)
+    (cut / ".0123456789ab.partial").unlink(missing_ok=True)
+    assert contents(cut).items() < whole.items()
+    invoke(app, "space", cut)
+    assert contents(cut) == whole
+
+    theirs = {"targets/mine.safetensors": b"mine", "demo/notes.txt": b"mine"}
+    for name, data in (theirs | {"demo/dropped.py": b"", "targets/04.safetensors": b""}).items():
+        (space / name).write_bytes(data)
+    invoke(app, "space", space, "--overwrite")
+    assert contents(space) == whole | theirs
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ("--auth me:pw --study x space new", "--auth before `space`.* the secret REENACT_AUTH"),
+        ("--no-training space new", "--training before `space`.* Put it after"),
+        ("--port 8000 space new", "--port before `space`.* Leave it out"),
+        ("--database sqlite:///x", "Add --study"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(tmp_path, monkeypatch, words, complaint):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ReenactError, match=complaint):
+        invoke(app, *words.split())
+    assert not contents(tmp_path)
 
 
 def test_someone_elses_folder_is_left_alone(tmp_path):
     (tmp_path / "app.py").write_text("mine")
-    assert "Name a new folder" in command("reenact-demo", "space", tmp_path, "--overwrite").stderr
+    with pytest.raises(ReenactError, match="Name a new folder"):
+        invoke(app, "space", tmp_path, "--overwrite")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
@@ -90,7 +131,7 @@ def test_a_target_comes_from_the_hub(tmp_path, hub, photo):
         return command("reenact", "run", photo, "--out", tmp_path / "out.png", "--target", target, **hub.environment)
 
     assert run("hf://me/faces/her.safetensors").stderr.startswith("hf://me/faces/her.safetensors: the target could not")
-    assert "OWNER/REPO/FILE" in run("hf://me/faces").stderr
+    with pytest.raises(ReenactError, match="OWNER/REPO/FILE"):
+        target_path("hf://me/faces")
     assert run("hf://me/faces/people/him.safetensors").returncode == 0
-    downloaded = (tmp_path / "out.png").read_bytes()
-    assert run("blend").returncode == 0 and (tmp_path / "out.png").read_bytes() == downloaded
+    np.testing.assert_allclose(Image.open(tmp_path / "out.png"), Reenactor("blend").photo(photo), atol=2)
