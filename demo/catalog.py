@@ -1,5 +1,6 @@
 """The targets on offer: the owner's, which everyone sees, and each visitor's own."""
 
+import logging
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +16,8 @@ from reenact.target import Target, read_info
 
 _MOST_OWN = 6
 
+log = logging.getLogger(__name__)
+
 
 class Catalog:
     def __init__(self, shared: Sequence[Path], storage: Storage, device: str | None) -> None:
@@ -23,6 +26,7 @@ class Catalog:
         for target in map(Target.load, dict.fromkeys(path.resolve() for path in shared)):
             self.shared[_unused(target.name, list(self.shared))] = target
         self.default = next(iter(self.shared))
+        self._loaded = lru_cache(maxsize=_MOST_OWN)(Target.load)
 
     def names(self, request: Any) -> list[str]:
         return [*self.shared, *self._own(request)]
@@ -32,7 +36,7 @@ class Catalog:
             return self.shared[name]
         if not (path := self.file(request, name)):
             raise ReenactError(f"There is no target {name!r:.60}. Choose from: {', '.join(self.names(request))}.")
-        return _loaded(path)
+        return self._loaded(path)
 
     def file(self, request: Any, name: str | None) -> Path | None:
         """That of a visitor's own target."""
@@ -43,17 +47,15 @@ class Catalog:
         if path := self.file(request, name):
             path.touch()
 
-    def reenactor(self, request: Any, target: str | None, **settings: Any) -> Reenactor:
+    def reenactor(self, request: Any, target: str | None, *, small: bool = False, **settings: Any) -> Reenactor:
         """Every result on the page comes from here, with the visible label on. `small` takes `Target.smaller`."""
         self.keep(request, target)
         chosen = self.get(request, target)
-        return Reenactor(
-            chosen.smaller if settings.pop("small", False) else chosen, label=True, device=self.device, **settings
-        )
+        return Reenactor(chosen.smaller if small else chosen, label=True, device=self.device, **settings)
 
     def check_room(self, request: Any) -> None:
         if len(self._own(request)) >= _MOST_OWN:
-            raise ReenactError(f"You have {_MOST_OWN} targets here, which is the limit. Delete your files.")
+            raise ReenactError(f"You have {_MOST_OWN} targets here, which is the limit. Press Delete my files now.")
 
     def add(self, request: Any, target: Target) -> str:
         """Keep a target for this visitor alone. Returns its name, made unique."""
@@ -63,13 +65,21 @@ class Catalog:
         Target(target.info.model_copy(update={"name": name}), target.tensors).save(path)
         return name
 
+    def forget(self, request: Any) -> None:
+        """Delete a visitor's files. A face is personal, so it leaves the memory too."""
+        self.storage.forget(request)
+        self._loaded.cache_clear()
+
+    def sweep(self) -> None:
+        """The same for whatever is past its time. A target that is still there is loaded again when it is used."""
+        try:
+            self.storage.sweep()
+        except OSError as error:  # the next sweep must still come
+            log.error("Visitors' old files could not be deleted (%s). Check that folder.", error)
+        self._loaded.cache_clear()
+
     def _own(self, request: Any) -> dict[str, Path]:
         return {read_info(path).name: path for path in sorted(self.storage.home(request).glob(f"targets/*/*{SUFFIX}"))}
-
-
-@lru_cache(maxsize=_MOST_OWN)
-def _loaded(path: Path) -> Target:
-    return Target.load(path)
 
 
 def _unused(name: str, taken: list[str]) -> str:

@@ -74,10 +74,14 @@ class Guard:
             return receive
         body = await Request(request.scope, receive).body()
         try:
-            if not all(self._storage.owns(request, named) for named in _paths(json.loads(body or b"{}"))):
+            call = json.loads(body or b"{}")
+            if not all(self._storage.owns(request, named) for named in _paths(call)):
                 raise HTTPException(403, _NOT_YOURS)
         except (ValueError, RecursionError):
             raise HTTPException(400) from None
+        match route.rstrip("/"), call:
+            case "call/reenact", {"data": [_, _, _, _, _, _] as data}:  # `face` is optional, but Gradio counts values
+                body = json.dumps(call | {"data": [*data, None]}).encode()
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def again() -> Message:

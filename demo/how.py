@@ -29,6 +29,7 @@ _ABLATION = {
     "relative": "Relative: the target's shape, with the source's motion",
 }
 _FOLLOW_TARGET = "document.addEventListener('target-chosen', () => element.offsetWidth && trigger('input'))"
+_LONGEST = 1200  # pixels; each move of a slider looks for the face four times, which is slow in a larger photo
 _PANEL = 384  # pixels; thin lines need more than the picture has
 
 
@@ -48,8 +49,9 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
 
     def draw(file: str | None, target: str, a1: float, b1: float, a2: float, b2: float, request: gr.Request) -> str:
         def reenactor(converter: str) -> Reenactor:
-            pairs = {"cheek_weights": (a1, b1), "rest_weights": (a2, b2)}
-            return catalog.reenactor(request, target, converter=converter, **pairs)
+            return catalog.reenactor(
+                request, target, converter=converter, cheek_weights=(a1, b1), rest_weights=(a2, b2)
+            )
 
         with explained(catalog.storage):
             picture = _reduced(read_picture(file or EXAMPLE_PHOTO))
@@ -74,12 +76,12 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
 
 
 def _reduced(picture: Picture) -> Picture:
-    scale = 1200 / max(picture.shape)
+    scale = _LONGEST / max(picture.shape)
     return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) if scale < 1 else picture
 
 
 def _missed(face: MergedFace) -> str:
-    return " (not detected, so the merged landmarks stand in)" * (face.detected is None)
+    return " (not detected, so the merged landmarks stand in)" if face.detected is None else ""
 
 
 def _enlarged(picture: Picture, points: Points) -> tuple[Picture, Points]:

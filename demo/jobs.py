@@ -1,6 +1,7 @@
 """Running the core's long jobs from the page: progress, cancelling, limits and errors."""
 
 import asyncio
+import logging
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
@@ -24,9 +25,12 @@ _ADVICE = {  # the command line's, and the page's in its place
     "no such file. Give the path of a photo or a video.": "this has been deleted. Upload it again.",
     ", or give a .5pt file": "",
     "train with --minutes 0": "choose Quick",
+    "Lower --face.": "Choose another under Face.",
 }
 
 Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
 
 
 class _Cancelled(Exception):
@@ -76,11 +80,19 @@ def check_length(paths: Sequence[Path]) -> None:
             raise ReenactError(f"{video.path}: the page takes at most {MAX_MINUTES} minutes of video. Shorten it.")
 
 
+def file_trouble(error: OSError) -> str:
+    """Tell the owner which file it was, and return what a visitor may know."""
+    log.error("%s. Check the free space and the permissions there.", error)
+    return f"The server could not read or write a file ({error.strerror or 'no cause given'}). Try again later."
+
+
 @contextmanager
 def explained(storage: Storage) -> Iterator[None]:
     """Show a user's mistake as a message, with no more of a path than the file's name."""
     try:
         yield
+    except OSError as error:
+        raise gr.Error(escape(file_trouble(error)), print_exception=False) from None
     except ReenactError as error:
         message = re.sub(re.escape(str(storage.root)) + r"([\\/][\w-]+)*[\\/]", "", str(error))
         for advice, here in _ADVICE.items():

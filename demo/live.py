@@ -7,16 +7,17 @@ import gradio as gr
 
 from demo.jobs import check_length, explained
 from demo.storage import Storage
-from demo.widgets import PRIVATE, html, motion_controls, static, uploaded
+from demo.widgets import PRIVATE, camera_script, html, motion_controls, static, uploaded
 from reenact.media.reader import Video
 from reenact.media.writer import write_video
 
 _PUBLISH = "(target, converter, expression, pose) => { window.liveSettings = {target, converter, expression, pose} }"
 _SHOW_CLIP = "() => { setTimeout(() => document.getElementById('live-clip')?.scrollIntoView({block: 'nearest'}), 300) }"
+_OFFER_RECORDING = "() => { document.querySelector('#live [data-part=unsent]').hidden = false }"
 
 
 def live_tab(storage: Storage, picker: gr.HTML) -> None:
-    stage = html(static("live.html"), static("camera.js", "live.js"), elem_id="live")
+    stage = html(static("live.html"), camera_script("live.js"), elem_id="live")
     clip = gr.Video(
         label="Your clip", interactive=False, visible=False, buttons=["download"], height=280, elem_id="live-clip"
     )
@@ -33,4 +34,6 @@ def live_tab(storage: Storage, picker: gr.HTML) -> None:
         recording.unlink()
         return gr.Video(out, visible=True)
 
-    stage.upload(finish_clip, None, clip, **PRIVATE).success(None, js=_SHOW_CLIP)
+    finished = stage.upload(finish_clip, None, clip, **PRIVATE)
+    finished.success(None, js=_SHOW_CLIP)
+    finished.failure(None, js=_OFFER_RECORDING)

@@ -1,5 +1,7 @@
 """The New target tab: learn a person from footage, or take a target file made elsewhere."""
 
+import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from pathlib import Path
@@ -78,9 +80,10 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
     async def learn(
         files: list[str] | None, name: str, consent: str, minutes: float, request: gr.Request
     ) -> AsyncIterator[dict[Any, Any]]:
-        previews: list[Picture] = []
+        previews: deque[Picture] = deque(maxlen=1)  # only the newest is ever shown
 
-        def work(progress: Progress) -> dict[Any, Any]:
+        def work(progress: Progress) -> tuple[Target, bool]:
+            """The target, and whether it is from photos."""
             if not files or not name.strip() or not consent.strip():
                 raise ReenactError("Give footage, a name and a consent statement first.")
             catalog.check_room(request)
@@ -93,22 +96,29 @@ def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
                 target = train(paths, out, consent=consent, progress=progress, preview=previews.append, **options)
                 if not photos:
                     previews.append(read_picture(preview_path(out)))
-            added = catalog.add(request, target)
-            if not photos:
-                return adopted(added, request, *target.info.sentences())
+            return target, photos
+
+        def example(progress: Progress) -> Path:
             clip = catalog.storage.new_folder(request) / "moving.mp4"
-            catalog.reenactor(request, added).run(EXAMPLE_VIDEO, clip, progress=progress)
-            return adopted(added, request) | {moving: gr.Video(clip, visible=True)}
+            return catalog.reenactor(request, added).run(EXAMPLE_VIDEO, clip, progress=progress).path
 
         def newest() -> dict[Any, str]:
             return {sheet: widgets.image(previews.pop(), _SHEET) + widgets.note(_SHEET)} if previews else {}
 
-        job = Job(work)
         with explained(catalog.storage):
-            async with aclosing(job.updates()) as bars:
+            async with aclosing((job := Job(work)).updates()) as bars:
                 async for bar in bars:
                     yield {status: bar} | newest()
-        yield job.result | newest() | {statement: ""}  # or the next photo dropped would be learned under this one
+            target, photos = job.result
+            # The target is kept only now that the job was not cancelled, and is offered before the next one can be.
+            added = await asyncio.to_thread(catalog.add, request, target)
+            offer = await asyncio.to_thread(adopted, added, request, *([] if photos else target.info.sentences()))
+            yield offer | newest() | {statement: ""}  # or the next photo dropped would be learned under this one
+            if photos:
+                async with aclosing((drawing := Job(example)).updates()) as bars:
+                    async for bar in bars:
+                        yield {status: bar}
+                yield {status: offer[status], moving: gr.Video(drawing.result, visible=True)}
 
     def take(file: str, request: gr.Request) -> dict[Any, Any]:
         with explained(catalog.storage):

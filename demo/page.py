@@ -12,6 +12,7 @@ from demo.new_target import new_target_tab
 from demo.storage import KEEP_MINUTES, MAX_UPLOAD
 from demo.upload import upload_api, upload_tab
 from demo.widgets import PRIVATE
+from study.web import private_blocks
 
 MAX_QUEUED = 16
 _HEADER = "<header><h1>face-reenact</h1><p>Any face drives the target you choose.</p></header>"
@@ -23,7 +24,7 @@ _PRIVACY = (
 
 
 def page(catalog: Catalog, *, training: bool) -> gr.Blocks:
-    with gr.Blocks(title="face-reenact", analytics_enabled=False) as blocks:
+    with private_blocks("face-reenact") as blocks:
         widgets.html(_HEADER, widgets.static("page.js"))
         picker = widgets.target_picker(catalog)
         with gr.Tab("Live"):
@@ -47,7 +48,7 @@ def page(catalog: Catalog, *, training: bool) -> gr.Blocks:
             return widgets.visitors_picker(catalog, request, chosen) if has_own else gr.skip()
 
         def delete(request: gr.Request) -> None:
-            catalog.storage.forget(request)
+            catalog.forget(request)
 
         blocks.load(own_targets, picker, picker, **PRIVATE)
         forget.click(delete, **PRIVATE).success(None, js="() => location.reload()")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
@@ -16,12 +17,16 @@ from starlette.formparsers import MultiPartException
 
 from demo import live_socket, widgets
 from demo.catalog import Catalog
+from demo.defaults import STREAMS
 from demo.guard import API, LOOPBACK, Guard
+from demo.jobs import file_trouble
 from demo.page import page
-from demo.storage import MAX_UPLOAD, SWEEP_SECONDS, Storage, temporary_storage
+from demo.storage import MAX_UPLOAD, SWEEP_SECONDS, temporary_storage
 from reenact.errors import ReenactError
 from reenact.pipeline import Reenactor
-from study.running import Running, opened_study
+from study.defaults import HOST
+from study.opening import opened_study
+from study.running import Running
 from study.server import mount_study
 from study.web import MOUNT_OPTIONS, THEME, listen
 
@@ -31,12 +36,12 @@ STUDY_PATH = "/study"
 def serve(
     targets: Sequence[Path],
     *,
-    host: str = "127.0.0.1",
+    host: str = HOST,
     port: int | None = None,
     public_names: Sequence[str] = (),
     auth: str | None = None,
     training: bool = True,
-    streams: int = 4,
+    streams: int = STREAMS,
     study: Path | None = None,
     database: str | None = None,
     device: str | None = None,
@@ -50,17 +55,19 @@ def serve(
         os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # Gradio then leaves files where they are put
         catalog = Catalog(targets, storage, device)
         Reenactor(catalog.shared[catalog.default], device=device).photo(widgets.EXAMPLE_PHOTO)  # to load dlib now
-        app = _application(catalog, (user, password) if auth else None, training, streams, running)
+        app = _application(
+            catalog, auth=(user, password) if auth else None, training=training, streams=streams, study=running
+        )
         names = [*LOOPBACK, *map(str.lower, public_names)] if host in LOOPBACK or public_names else None
         app.add_middleware(Guard, storage=storage, hosts=names)
         listen(app, host, port, ws_max_size=live_socket.MAX_MESSAGE, ws_per_message_deflate=False)
 
 
 def _application(
-    catalog: Catalog, auth: tuple[str, str] | None, training: bool, streams: int, study: Running | None
+    catalog: Catalog, *, auth: tuple[str, str] | None, training: bool, streams: int, study: Running | None
 ) -> FastAPI:
     storage, live = catalog.storage, live_socket.LiveSocket(catalog, streams)
-    app = FastAPI(lifespan=lambda _: _sweeping(storage), openapi_url=None)
+    app = FastAPI(lifespan=lambda _: _sweeping(catalog), openapi_url=None)
 
     @app.websocket(live_socket.PATH)
     async def stream(socket: WebSocket) -> None:
@@ -71,12 +78,17 @@ def _application(
         """Gradio's own, but into the visitor's folder."""
         if not await gradio.is_authenticated(request):
             raise HTTPException(401)
+        folder = None
         try:
             storage.check_room(request, int(request.headers.get("content-length", MAX_UPLOAD)))
             folder, watch = storage.new_folder(request, "uploads"), file_upload_statuses if upload_id else None
             return (await upload_fn(request, str(folder), MAX_UPLOAD, upload_id, upload_progress=watch))[0]
         except (ReenactError, MultiPartException) as error:
             raise HTTPException(413, str(error)) from None
+        except OSError as error:
+            if folder:
+                shutil.rmtree(folder, ignore_errors=True)  # half an upload would keep the disk full
+            raise HTTPException(507, file_trouble(error)) from None
 
     if study:
         mount_study(app, study, STUDY_PATH)
@@ -89,10 +101,10 @@ def _application(
 
 
 @asynccontextmanager
-async def _sweeping(storage: Storage) -> AsyncIterator[None]:
+async def _sweeping(catalog: Catalog) -> AsyncIterator[None]:
     async def sweep() -> None:
         while True:
-            await asyncio.to_thread(storage.sweep)
+            await asyncio.to_thread(catalog.sweep)
             await asyncio.sleep(SWEEP_SECONDS)
 
     task = asyncio.create_task(sweep())

@@ -44,9 +44,17 @@ class Storage:
 
     def check_room(self, request: Any, size: int = 0) -> None:
         if sum(status.st_size for _, status in _files(self.home(request))) + size > _QUOTA:
-            raise ReenactError(f"You have {_QUOTA // 10**9} GB of files here, which is the limit. Delete your files.")
+            raise ReenactError(
+                f"You have {_QUOTA // 10**9} GB of files here, which is the limit. Press Delete my files now."
+            )
+        self._renew()
         if shutil.disk_usage(self.root).free < size + _SPARE:
             raise ReenactError("The server's disk is full. Try again later.")
+
+    def _renew(self) -> None:
+        """Show other servers that the folder is in use. The system's cleaner may have removed it."""
+        self.root.mkdir(mode=0o700, exist_ok=True)
+        os.utime(self.root)
 
     def forget(self, request: Any) -> None:
         shutil.rmtree(self.home(request), ignore_errors=True)
@@ -54,10 +62,11 @@ class Storage:
     def sweep(self) -> None:
         """Delete what would pass its time before the next sweep, and what a killed server left behind."""
         oldest = time.time() - 60 * KEEP_MINUTES + SWEEP_SECONDS
-        self.root.touch()
+        self._renew()
         for path, status in list(_files(self.root)):
             if status.st_mtime < oldest:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # one file that is in use must not keep the rest
+                    path.unlink()
         ours, abandoned = list(self.root.rglob("*/")), self.root.parent.glob(f"{_PREFIX}*/")
         for folders, remove in ((ours, os.rmdir), (abandoned, shutil.rmtree)):
             for folder in folders:

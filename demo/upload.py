@@ -13,18 +13,18 @@ from demo.catalog import Catalog
 from demo.jobs import Job, check_length, explained
 from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO, PRIVATE
 from reenact.errors import ReenactError
+from reenact.files import replacing
 from reenact.media.pictures import is_picture
 from reenact.pipeline import Summary
 from reenact.progress import Progress
 from reenact.settings import ConverterName
 
 _ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "reenact", "concurrency_limit": 1}
+_FACES = [("The largest", 0), *((f"Number {number} from the left", number) for number in range(1, 9))]
 _RESULT: dict[str, Any] = {"label": "Result", "interactive": False, "buttons": ["download"], "height": 400}
 
 
-def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, *choices: Any) -> Job[Summary]:
-    settings = dict(zip(("converter", "expression", "pose", "side_by_side"), choices, strict=True))
-
+def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, **settings: Any) -> Job[Summary]:
     def work(progress: Progress) -> Summary:
         if source is None:
             raise ReenactError("Choose a photo or a video first, record one, or click an example.")
@@ -45,6 +45,7 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
                 examples = {EXAMPLE_VIDEO: gr.Button("Example video"), EXAMPLE_PHOTO: gr.Button("Example photo")}
             controls = widgets.motion_controls()
             beside = gr.Checkbox(False, label="Show source, landmark map and result side by side")
+            face = gr.Dropdown(_FACES, value=0, label="Face, if there are several", filterable=False)
         with gr.Column(scale=3, min_width=300):
             with gr.Row():
                 go, cancel = (
@@ -62,9 +63,20 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
         expression: float,
         pose: float,
         side_by_side: bool,
+        face: int,
         request: gr.Request,
     ) -> AsyncIterator[dict[Any, Any]]:
-        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side)
+        job = _job(
+            catalog,
+            request,
+            source,
+            target,
+            converter=converter,
+            expression=expression,
+            pose=pose,
+            side_by_side=side_by_side,
+            face=face or None,
+        )
         with explained(catalog.storage):
             async with aclosing(job.updates()) as bars:
                 async for bar in bars:
@@ -76,13 +88,15 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
             status: widgets.note(*job.result.sentences()),
         }
 
-    inputs, outputs = [source, picker, *controls, beside], [video, picture, status]
+    inputs, outputs = [source, picker, *controls, beside, face], [video, picture, status]
     widgets.job_buttons(go, cancel, status, [video, picture], show, inputs=inputs, outputs=outputs, **_ONE_AT_A_TIME)
 
     def offer(path: Path, button: gr.Button) -> None:
         def copied(request: gr.Request) -> str:
             with explained(catalog.storage):
-                return str(shutil.copy(path, catalog.storage.new_folder(request)))
+                with replacing(copy := catalog.storage.new_folder(request) / path.name) as partial:
+                    shutil.copyfile(path, partial)
+                return str(copy)
 
         chosen = button.click(copied, None, source, **PRIVATE)
         chosen.success(None, js="() => { document.getElementById('reenact').click() }")
@@ -99,10 +113,21 @@ def upload_api(catalog: Catalog) -> None:
         expression: float = 1,
         pose: float = 1,
         side_by_side: bool = False,
+        face: int | None = None,
         request: gr.Request = None,  # type: ignore[assignment]
     ) -> str:
         """Drive a target with the face in a photo (giving a PNG) or a video (giving an MP4)."""
-        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side)
+        job = _job(
+            catalog,
+            request,
+            source,
+            target,
+            converter=converter,
+            expression=expression,
+            pose=pose,
+            side_by_side=side_by_side,
+            face=face or None,
+        )
         with explained(catalog.storage):
             async for _ in job.updates():
                 pass
@@ -110,4 +135,5 @@ def upload_api(catalog: Catalog) -> None:
 
     with gr.Row(visible=False):
         inputs = [gr.File(), gr.Textbox(catalog.default), *widgets.motion_controls(), gr.Checkbox(False)]
+        inputs.append(gr.Number(None, precision=0))
         gr.Button().click(reenact, inputs, gr.File(label="result"), api_name="reenact", **_ONE_AT_A_TIME)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import gradio as gr
 
 from demo.catalog import Catalog
+from demo.jobs import MAX_MINUTES
 from reenact.arrays import Picture
 from reenact.media.label import labelled
 from reenact.media.pictures import encoded_picture, fitted
@@ -24,6 +25,10 @@ _CONVERTERS = [("Relative", "relative"), ("The paper's", "paper"), ("None", "non
 
 def static(*names: str) -> str:
     return "\n".join((STATIC / name).read_text("utf-8") for name in names)
+
+
+def camera_script(name: str) -> str:
+    return f"const MAX_MINUTES = {MAX_MINUTES};\n" + static("camera.js", name)
 
 
 def html(value: str = "", script: str = "", **options: Any) -> gr.HTML:
@@ -85,7 +90,7 @@ def recorder(
     kind: Literal["photo", "video", "footage"], then: Callable[..., Any], outputs: Any, inputs: Any = None
 ) -> None:
     """A camera in the page. `then` is given the event for `uploaded`."""
-    script = f"const kind = {kind!r};\n" + static("camera.js", "recorder.js")
+    script = f"const kind = {kind!r};\n" + camera_script("recorder.js")
     html(static("recorder.html"), script).upload(then, inputs, outputs, **PRIVATE)
 
 

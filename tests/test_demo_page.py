@@ -80,6 +80,13 @@ def test_live(page):
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in clip
         assert container.duration > 1e6 and container.streams.video[0].width == (256 if CORES < 4 else 512)
 
+    page.route("**/gradio_api/upload", lambda route: route.abort())
+    button(page, "Record").click()
+    page.wait_for_timeout(300)
+    button(page, "Stop recording").click()
+    expect(page.get_by_text("The upload failed: the server did not answer.")).to_be_visible()
+    expect(page.get_by_role("link", name="Download your recording")).to_have_attribute("download", "recording.webm")
+
     open_tab(page, "Upload")  # leaving turns the camera off, once the pop-out is closed too
     page.wait_for_timeout(700)
     assert page.evaluate("document.querySelector('#live video').srcObject.active")
@@ -119,6 +126,11 @@ def test_upload(page, photo, tmp_path):
     assert MARK in result and np.ptp(Image.open(io.BytesIO(result)).getpixel((240, 60))) < 20
     expect(page.locator("#result-video video")).to_be_hidden()
 
+    page.get_by_label("Face, if there are several").click()
+    page.get_by_role("option", name="Number 2 from the left").click()
+    button(page, "Reenact").click()
+    expect(page.get_by_text("there is no face 2; 1 found. Choose another under Face.")).to_be_visible()
+
     page.locator("#source").get_by_label("Clear").click()
     Image.new("RGB", (200, 200)).save(tmp_path / "wall.png")
     give(page, "source", tmp_path / "wall.png")
@@ -141,8 +153,18 @@ def test_a_recording_is_reenacted_with_its_sound(page):
 
 
 @pytest.fixture(scope="module")
-def long(performance, tmp_path_factory):
-    return write_clip(tmp_path_factory.mktemp("long") / "long.mp4", performance[1] * 36)
+def long(clip, tmp_path_factory):
+    """The two-second clip 36 times over, copied and not encoded again."""
+    with av.open(str(path := tmp_path_factory.mktemp("long") / "long.mp4"), "w") as out:
+        for lap in range(36):
+            with av.open(str(clip)) as short:
+                if not out.streams:
+                    out.add_stream_from_template(short.streams.video[0])
+                for packet in (packet for packet in short.demux(video=0) if packet.size):
+                    shift = int(2 * lap / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, out.streams[0]
+                    out.mux(packet)
+    return path
 
 
 def start_slow_job(page, long):
@@ -278,7 +300,19 @@ def test_how_it_works(page):
     changes(lambda: page.get_by_label("number input for Beta 1").fill("0.1"), 3, 4)
     changes(lambda: page.get_by_label("number input for Alpha 2").fill("0.9"), 4, 3)
     changes(page.get_by_role("radio", name=BLEND).click, 8, None)
-    changes(lambda: (button(page, "Use the camera").click(), button(page, "Take the photo").click()), 0, None)
+
+    def take_photo():
+        button(page, "Use the camera").click()
+        button(page, "Take the photo").click()
+
+    page.route("**/gradio_api/upload", lambda route: route.fulfill(status=413, json={"detail": "No room."}), times=1)
+    take_photo()
+    expect(page.get_by_text("The upload failed. No room.")).to_be_visible()
+    with page.expect_download() as download:
+        (kept := page.get_by_role("link", name="Download your recording")).click()
+    assert Image.open(download.value.path()).format == "JPEG"
+    changes(take_photo, 0, None)
+    expect(kept).to_have_count(0)
 
 
 def test_a_phone_shows_every_tab_with_no_sideways_scroll(browser, demo):

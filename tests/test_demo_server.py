@@ -4,41 +4,23 @@ import io
 import json
 import os
 import struct
-import time
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 import httpx
 import numpy as np
 import pytest
 from clips import beep, read_clip, write_clip
-from gradio_client import Client, handle_file
+from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
-from serving import server
+from serving import client, frame, server, socket
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
-from demo.catalog import Catalog
-from demo.storage import COOKIE, Storage
 from reenact import ReenactError, Reenactor, Target
-from reenact.target import target_path
 from reenact.threads import CORES
-
-
-def client(address, folder, **options):
-    return Client(address, analytics_enabled=False, download_files=folder, verbose=False, **options)
-
-
-def socket(address, **options):
-    return connect(address.replace("http", "ws") + "live/socket", proxy=None, **options)
-
-
-def frame(picture, time=0.0):
-    return struct.pack("<d", time) + cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()
 
 
 def reason(opened):
@@ -65,6 +47,15 @@ def test_over_ten_minutes_is_refused(demo, performance, tmp_path, name):
     long = write_clip(tmp_path / name, performance[1][:3], [Fraction(t) for t in (0, 300, 605)], codec=codec)
     with pytest.raises(AppError, match=f"^{name}: the page takes at most 10 minutes"):
         client(demo, tmp_path).predict(handle_file(long), api_name="/reenact")
+
+
+def test_the_api_chooses_a_face(demo, performance, tmp_path):
+    both = np.hstack([performance[1][5], performance[1][30]])
+    Image.fromarray(both).save(two := tmp_path / "two.png")
+    api = client(demo, tmp_path)
+    for face in (1, 2):
+        result = api.predict(handle_file(two), face=face, api_name="/reenact")
+        np.testing.assert_allclose(Image.open(result), Reenactor("grid-s1", face=face).photo(two), atol=2)
 
 
 def test_one_visitor_cannot_fetch_or_use_anothers_files(demo, photo):
@@ -165,9 +156,13 @@ def test_streams_are_limited_and_given_back(demo, performance):
             assert "as many live visitors" in reason(stack.enter_context(socket(demo)))
 
 
-def test_a_login_covers_the_socket_and_uploads_and_stopping_leaves_nothing(performance, photo, tmp_path):
+def test_a_login_covers_the_socket_and_uploads_and_stopping_leaves_nothing(performance, photo, tmp_path, folder):
     (files := tmp_path / "files").mkdir()
-    with server("reenact-demo", "--auth", "me:a:b", "--no-training", TMPDIR=str(files)) as (address, _):
+    with server("reenact-demo", "--auth", "me:a:b", "--no-training", "--study", folder, TMPDIR=str(files)) as (
+        address,
+        _,
+    ):
+        assert httpx.post(address + "study/trial/state", json={}).json()["page"] == "consent"  # no login
         with pytest.raises(InvalidStatus, match="403"):
             socket(address)
         assert httpx.post(address + "gradio_api/upload", files={"files": b"x"}).status_code == 401
@@ -179,31 +174,6 @@ def test_a_login_covers_the_socket_and_uploads_and_stopping_leaves_nothing(perfo
             assert opened.recv(20)[8] == 1
         assert len(list(files.rglob("*.png"))) == 2
     assert not list(files.rglob("*.png"))
-
-
-def test_files_are_swept_before_their_hour_is_up(tmp_path):
-    ours, killed, running = (tmp_path / f"face-reenact-demo-{name}" for name in "abc")
-    for folder in (ours, killed / "visitor", running, tmp_path / "unrelated"):
-        folder.mkdir(parents=True)
-    storage = Storage(ours)
-    folder = storage.new_folder(SimpleNamespace(cookies={COOKIE: "../x"}))
-    for path, minutes in ((folder / "old", 56), (folder / "new", 54), (killed, 56), (tmp_path / "unrelated", 56)):
-        path.touch()
-        os.utime(path, (time.time() - 60 * minutes,) * 2)
-    storage.sweep()
-    assert [path.name for path in folder.iterdir()] == ["new"] and folder.is_relative_to(ours)
-    assert sorted(path.name[-1] for path in tmp_path.iterdir()) == ["a", "c", "d"]
-
-
-def test_a_target_is_kept_by_using_it_and_not_by_listing_it(target, tmp_path):
-    catalog = Catalog([target_path("grid-s1")], Storage(tmp_path), "cpu")
-    visitor = SimpleNamespace(cookies={COOKIE: "a"})
-    name = catalog.add(visitor, target)
-    os.utime(path := catalog.file(visitor, name), (1, 1))
-    assert catalog.get(visitor, name).name == "grid-s1 (2)" and path.stat().st_mtime == 1
-    catalog.reenactor(visitor, name)
-    assert path.stat().st_mtime > time.time() - 60
-    assert catalog.names(SimpleNamespace(cookies={COOKIE: "b"})) == ["grid-s1"]
 
 
 @pytest.mark.parametrize("name", ["neutral", "turns", "prior.background", "prior.eyes.basis"])

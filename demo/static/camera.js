@@ -1,7 +1,8 @@
-// What the Live tab and the recorders share. Gradio runs these scripts with `element`, `upload` and `trigger` in scope.
+// What the Live tab and the recorders share. Gradio runs these scripts with `element` and `trigger` in scope.
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const say = (text) => part("message").textContent === text || (part("message").textContent = text);
-const MAX_RECORDING_MS = 595_000; // just inside the server's ten minutes
+const ROOT = window.gradio_config.root.replace(/\/$/, "");
+const MAX_RECORDING_MS = MAX_MINUTES * 60_000 - 5000; // just inside the server's limit, which widgets.py gives
 
 const CAMERA_TROUBLE = {
   NotAllowedError: "The camera was refused. Allow it in the browser's address bar, then try again.",
@@ -26,15 +27,24 @@ async function openCamera(width, height) {
 /** The microphone's tracks, or none if it is refused or absent. */
 const microphone = () => navigator.mediaDevices.getUserMedia({ audio: true }).then((s) => s.getTracks(), () => []);
 
-/** Upload a file and tell the server's side of this component. Resolves to whether that worked. */
+/** Upload a file and tell the server's side of this component. If that fails, the visitor can download the file. */
 async function handOver(file) {
+  URL.revokeObjectURL(part("kept").href);
+  Object.assign(part("kept"), { href: URL.createObjectURL(file), download: file.name });
+  part("unsent").hidden = true;
+  part("cause").textContent = "";
   try {
-    trigger("upload", { path: (await upload(file)).path });
-    return true;
+    const body = new FormData();
+    body.append("files", file);
+    // Not Gradio's `upload`, which drops the server's reason.
+    const response = await fetch(`${ROOT}/gradio_api/upload`, { method: "POST", body });
+    const reply = await response.json().catch(() => ({}));
+    if (response.ok) return trigger("upload", { path: reply[0] });
+    part("cause").textContent = `The upload failed. ${reply.error ?? reply.detail ?? `The server gave error ${response.status}.`}`;
   } catch {
-    say("The upload failed. It may be too large, or the server may have stopped.");
-    return false;
+    part("cause").textContent = "The upload failed: the server did not answer.";
   }
+  part("unsent").hidden = false;
 }
 
 /** Record tracks until the returned recorder is stopped, then call `done` with the file. */

@@ -24,7 +24,7 @@ async function start() {
   say("Waiting for the camera…");
   const stream = await openCamera(640, 480);
   if (!stream) return;
-  const socket = new WebSocket(`${window.gradio_config.root.replace(/^http/, "ws").replace(/\/$/, "")}/live/socket`);
+  const socket = new WebSocket(`${ROOT.replace(/^http/, "ws")}/live/socket`);
   const now = (session = { stream, socket, sent: [], shown: [], settings: null, newest: 0, seenAt: Infinity });
   socket.binaryType = "arraybuffer";
   socket.onmessage = ({ data }) => receive(now, data);

@@ -43,7 +43,8 @@ function close() {
 async function finish(file) {
   close();
   say("Uploading…");
-  if (await handOver(file)) say("");
+  await handOver(file);
+  say("");
 }
 
 function prompt(seconds) {
