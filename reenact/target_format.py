@@ -121,7 +121,7 @@ def check_values(size: int, tensors: dict[str, Array]) -> None:
         require(len(tensors["prior.drift.mean"]) == features["face"].size and tensors["prior.teeth.scale"][0] > 0.5)
         for part in PARTS:
             box = tensors[f"prior.{part}.box"]
-            require(box.min() >= 0 and not (box % 2).any())
+            require(box.min() >= 0 and not (box % (size // 256)).any())  # `Target.smaller` halves it
             require(tensors[f"prior.{part}.basis"].shape[2:0:-1] == tuple(box[2:].clip(0, size) - box[:2]))
     if "frame.crop" in tensors:
         (scale, shear, x), (other_shear, other_scale, y) = tensors["frame.crop"]
