@@ -54,6 +54,8 @@ def test_a_colour_profile_is_applied_and_a_broken_one_ignored(tmp_path, picture)
     Image.fromarray(picture).save(tmp_path / "b.png", icc_profile=profile[:99])
     for name in ("a.png", "b.png"):
         np.testing.assert_allclose(read_picture(tmp_path / name), picture, atol=1)
+    Image.fromarray(picture[..., ::-1]).quantize().save(tmp_path / "palette.png", icc_profile=swapped)
+    assert cv2.PSNR(read_picture(tmp_path / "palette.png"), picture) > 30
 
 
 def test_sixteen_bit_grey(tmp_path, picture):
@@ -225,17 +227,38 @@ def test_joined_recordings_run_on_with_their_sound_in_step(tmp_path, picture, se
     np.testing.assert_allclose(beeps, times[[0, 25]] + BEEP_AT, atol=0.025)
 
 
+def retimed(path, out, kind, change):
+    """A copy in which `change` gives each packet of one kind its new time in seconds, or None to drop it."""
+    with av.open(str(path)) as whole, av.open(str(out), "w") as copy:
+        streams = [copy.add_stream_from_template(stream) for stream in whole.streams]
+        for packet in (packet for packet in whole.demux() if packet.size):
+            if packet.stream.type == kind:
+                if (time := change(packet.pts * packet.time_base)) is None:
+                    continue
+                shift = round(time / packet.time_base) - packet.pts
+                packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+            packet.stream = streams[packet.stream.index]
+            copy.mux(packet)
+    return out
+
+
 def test_hours_of_missing_sound_are_not_made_up(tmp_path, picture):
     path = write_clip(tmp_path / "a.mkv", [picture] * 25, sound="flac")
-    with av.open(str(path)) as whole, av.open(str(tmp_path / "b.mkv"), "w") as gapped:
-        streams = [gapped.add_stream_from_template(stream) for stream in whole.streams]
-        for packet in (packet for packet in whole.demux() if packet.size):
-            if packet.stream.type == "audio" and packet.pts > 500:
-                packet.pts = packet.dts = packet.pts + 10**8
-            packet.stream = streams[packet.stream.index]
-            gapped.mux(packet)
     with pytest.raises(ReenactError, match=r"b\.mkv: the sound has a gap"):
-        copied(tmp_path / "b.mkv", tmp_path)
+        copied(retimed(path, tmp_path / "b.mkv", "audio", lambda time: time + 10**5 * (time > 0.5)), tmp_path)
+
+
+def test_a_long_gap_in_one_stream_is_no_join(tmp_path, picture):
+    times = [Fraction(i, 25) for i in (0, 1, 2, 1600, 1601, 1602)]
+    path = write_clip(tmp_path / "a.ts", [picture] * 6, times, sound="mp2", options={"bf": "0"})
+    read = [frame.time for frame in Video(path).frames()]
+    assert [time - read[0] for time in read] == times
+
+
+def test_a_picture_that_starts_long_after_the_sound(tmp_path, picture):
+    times = [12 + Fraction(i, 25) for i in range(5)]
+    frames = list(Video(write_clip(tmp_path / "a.ts", [picture] * 5, times, sound="mp2")).frames())
+    assert len(frames) == 5 and cv2.PSNR(frames[0].picture, picture) > 32
 
 
 def test_interlaced_video_has_no_combs(tmp_path, picture):

@@ -76,7 +76,8 @@ def packets(container: InputContainer, wanted: av.stream.Stream) -> Iterator[av.
             shift, time = shifts.get(number, newest), packet.dts * tick
             shown = time if packet.pts is None else packet.pts * tick
             step = time - last.get(number, time)
-            if not -_BACK < step < _FORWARD:
+            # A gap in one stream, while the other has run on, is no join.
+            if step <= -_BACK or (step >= _FORWARD and shown + shift - end > _SAME_JOIN):
                 if shift == newest or abs(shown + newest - end) > _SAME_JOIN:  # the first stream to reach this join
                     newest = end - shown
                 shift, step = newest, Fraction(0)

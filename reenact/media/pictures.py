@@ -70,13 +70,15 @@ def _as_shown(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I;16"):  # Pillow's own conversion clips these to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if image.mode not in ("L", "RGB", "CMYK"):  # what a profile can describe
+        image = image.convert("L") if image.mode in ("1", "I", "F", "LA") else image.convert("RGBA").convert("RGB")
     if profile:  # phones use Display P3, in which skin would look pale
         with suppress(ImageCms.PyCMSError):  # viewers ignore a broken one too
             ours = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, BytesIO(profile), ours, outputMode="RGB") or image
-    return image if image.mode == "RGB" else image.convert("RGB")
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    return Image.composite(image, Image.new("RGB", image.size, "white"), alpha) if alpha else image
 
 
 def letterboxed(picture: Picture, width: int, height: int) -> Picture:

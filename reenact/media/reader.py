@@ -64,12 +64,12 @@ class Video:
             check_whole(self.path, container)
             self._index = stream.index
             self._aspect = stream.sample_aspect_ratio or Fraction(1)
-            self._first_size = self._shown_size(stream)
             self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
             self.time_base = Fraction(stream.time_base or 1 / self.rate)
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None
+            self._first_size = self._shown_size(stream if stream.width else self._first_frame())
 
     def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
         """The frames from `start` seconds on. Their times always increase. `grey` ones come several times as fast."""
@@ -106,9 +106,19 @@ class Video:
 
     def _shown_size(self, stored: av.VideoStream | av.VideoFrame) -> tuple[int, int]:
         width = round(stored.width * self._aspect)
-        if not 0 < max(width, stored.width) * stored.height <= MAX_VIDEO_PIXELS:
-            raise ReenactError(f"{self.path}: the video is larger than 8K, or its size cannot be read. Scale it down.")
+        if max(width, stored.width) * stored.height > MAX_VIDEO_PIXELS:
+            raise ReenactError(f"{self.path}: the video is larger than 8K. Scale it down.")
         return max(1, width), stored.height
+
+    def _first_frame(self) -> av.VideoFrame:
+        """For a file whose header gives no size: its picture starts late, or the decoder has refused that size."""
+        try:
+            with closing(self._timed(0)) as timed:
+                return next(timed).frame
+        except ReenactError as error:
+            raise ReenactError(
+                f"{self.path}: the video is damaged, or larger than 8K. Export it again, at 8K or less."
+            ) from error
 
     @cached_property
     def _size(self) -> tuple[int, int]:
@@ -139,7 +149,9 @@ class Video:
             stream.thread_type = "AUTO"
             if start > _SEEK_PAST and self.seconds and container.format.name.startswith(("mov", "matroska")):
                 container.seek(int((start + self.origin - 1) / self.time_base), stream=stream)  # these have an index
-            for frame in (frame for packet in packets(container, stream) for frame in stream.decode(packet)):
+            # Theora repeats a frame by an empty packet. One with no time either is the end, which flushes the decoder.
+            given = (packet for packet in packets(container, stream) if packet.size or packet.pts is None)
+            for frame in (frame for packet in given for frame in stream.decode(packet)):
                 duration = frame.duration * self.time_base or 1 / self.rate
                 if frame.pts is None:
                     time = Fraction(0) if last is None else last + duration
