@@ -11,10 +11,11 @@ BEEP_AT = 0.5  # seconds
 def write_clip(
     path, pictures, times=None, *, codec="libx264", sound=None, rotation=0, mirrored=False, aspect=None, start=0, **more
 ):
-    """`more` may have the sound's `rate`, the encoder's `options`, and the container's `muxing`."""
+    """`more` may have the sound's `rate`, the encoder's `options`, and the container's `muxing` and `tags`."""
     times = [Fraction(i, 25) for i in range(len(pictures))] if times is None else times
     tick = Fraction(1, 25) if path.suffix in (".avi", ".y4m") else Fraction(1, 30000)
     with av.open(str(path), "w", options=more.get("muxing")) as container:
+        container.metadata.update(more.get("tags", {}))
         video = (
             container.add_stream(codec, 25, {"crf": "12", "g": "25"} | more.get("options", {})) if pictures else None
         )

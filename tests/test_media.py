@@ -40,6 +40,14 @@ def test_photos_as_people_save_them(tmp_path, picture, name, mode):
     assert is_picture(path) and cv2.PSNR(read_picture(path), picture) > 33
 
 
+@pytest.mark.parametrize("suffix", [".mkv", ".avi", ".mp4"])
+def test_tags_that_are_not_utf8_and_a_name_like_a_pattern(tmp_path, picture, suffix):
+    clip = write_clip(tmp_path / f"a{suffix}", [picture] * 3, sound="mp3", tags={"title": "caf#"})
+    assert clip.read_bytes().count(b"caf#") == 1
+    (odd := tmp_path / f"pipe:50%d{suffix}").write_bytes(clip.read_bytes().replace(b"caf#", "café".encode("latin-1")))
+    np.testing.assert_array_equal(read_clip(copied(odd, tmp_path))[0], read_clip(copied(clip, tmp_path))[0])
+
+
 def test_what_a_cut_out_hides_stays_hidden(tmp_path, picture):
     alpha = np.full(picture.shape[:2], 255, np.uint8)
     alpha[:, :50] = 0

@@ -18,6 +18,8 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,gif,apng,h264,hevc,mxf,dv,yuv4mpegpipe,"
     "ivf,mp3,wav,flac,aac",
 }
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless it is told otherwise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _SEGMENT = b"\x18\x53\x80\x67"  # the element of a Matroska file that holds all the rest
 _CLOCK_MAY_JUMP: Any = av.format.Flags.ts_discont.value
 _BACK, _FORWARD = 0.5, 60  # seconds by which a clock must jump for that to be the join of two recordings
@@ -29,12 +31,17 @@ def opened(path: Path, **options: str) -> Iterator[InputContainer]:
     """The file's container. FFmpeg's complaints about it, now or while it is read, become one clear error."""
     check_input(path)
     try:
-        with av.open(str(path.resolve()), options=_OPTIONS | options, metadata_errors="ignore") as container:
+        with av.open(path.resolve(), "r", options=_OPTIONS | options, **_ANY_TAGS) as container:
             yield container
     except av.FFmpegError as error:
         is_mp4 = _head(path)[4:8] == b"ftyp"  # its index is usually last, so a part of one does not even open
         cause = "cut off or damaged" if is_mp4 else "damaged, a playlist, or not a photo or a video"
         raise ReenactError(f"{path}: the file is {cause} ({error.strerror}). Copy or export it again.") from error
+
+
+def exact(ratio: Any) -> Fraction:
+    """One of PyAV's ratios as a Fraction, which it is only up to PyAV 18."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def _head(path: Path) -> bytes:
@@ -71,8 +78,9 @@ def packets(container: InputContainer, wanted: av.stream.Stream) -> Iterator[av.
     shifts: dict[int, Fraction] = {}
     newest = end = Fraction(0)
     for packet in container.demux(*container.streams.video[:1], *container.streams.audio[:1], wanted):
+        assert packet.stream is not None
         if packet.dts is not None and packet.time_base:
-            number, tick = packet.stream.index, Fraction(packet.time_base)
+            number, tick = packet.stream.index, exact(packet.time_base)
             shift, time = shifts.get(number, newest), packet.dts * tick
             shown = time if packet.pts is None else packet.pts * tick
             step = time - last.get(number, time)

@@ -5,6 +5,7 @@ from itertools import chain, groupby
 from typing import Any
 
 import av
+from av.filter import Graph
 
 
 def _format(frame: av.VideoFrame | av.AudioFrame) -> dict[str, Any]:
@@ -16,7 +17,7 @@ def _format(frame: av.VideoFrame | av.AudioFrame) -> dict[str, Any]:
 def filtered(frames: Iterable[Any], *steps: tuple[str, str]) -> Iterator[Any]:
     """The frames through each (filter, arguments). A graph takes one format, so each run of one gets its own."""
     for form, run in groupby(frames, _format):
-        graph, first = av.filter.Graph(), next(run)
+        graph, first = Graph(), next(run)
         add_source, sink = (graph.add_buffer, "buffersink") if "width" in form else (graph.add_abuffer, "abuffersink")
         source = add_source(**form, time_base=first.time_base)
         graph.link_nodes(source, *(graph.add(*step) for step in steps), graph.add(sink)).configure()
@@ -25,7 +26,7 @@ def filtered(frames: Iterable[Any], *steps: tuple[str, str]) -> Iterator[Any]:
             yield from _ready(graph)
 
 
-def _ready(graph: av.filter.Graph) -> Iterator[Any]:
+def _ready(graph: Graph) -> Iterator[Any]:
     while True:
         try:
             yield graph.pull()

@@ -20,7 +20,7 @@ from reenact.arrays import Array, Picture
 from reenact.errors import ReenactError
 from reenact.files import PathLike
 from reenact.media import hdr
-from reenact.media.container import check_whole, opened, packets
+from reenact.media.container import check_whole, exact, opened, packets
 from reenact.media.filters import filtered
 from reenact.media.pictures import is_picture, letterboxed
 from reenact.settings import MAX_VIDEO_PIXELS
@@ -63,9 +63,9 @@ class Video:
                 raise ReenactError(f"{path}: the video's codec is not supported. Export it as H.264 MP4.")
             check_whole(self.path, container)
             self._index = stream.index
-            self._aspect = stream.sample_aspect_ratio or Fraction(1)
-            self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
-            self.time_base = Fraction(stream.time_base or 1 / self.rate)
+            self._aspect = exact(stream.sample_aspect_ratio or 1)
+            self.rate = exact(stream.guessed_rate or stream.average_rate or 25)
+            self.time_base = exact(stream.time_base or 1 / self.rate)
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None

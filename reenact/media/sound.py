@@ -2,13 +2,12 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from fractions import Fraction
 
 import av
 from av.container import OutputContainer
 
 from reenact.errors import ReenactError
-from reenact.media.container import opened, packets
+from reenact.media.container import exact, opened, packets
 from reenact.media.filters import filtered
 from reenact.media.reader import Video
 
@@ -29,7 +28,7 @@ def sound_packets(output: OutputContainer, video: Video) -> Generator[av.Packet,
         source = container.streams.audio[0]
         if source.codec_context.name == "aac" and "mp4" in container.format.name:
             copy = output.add_stream_from_template(source)
-            shift = round(video.origin / Fraction(source.time_base or 1))
+            shift = round(video.origin / exact(source.time_base or 1))
             for packet in container.demux(source):
                 if packet.dts is not None and packet.pts is not None:
                     packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, copy

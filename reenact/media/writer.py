@@ -13,7 +13,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from reenact.arrays import Picture
 from reenact.errors import FREE_SPACE, ReenactError
 from reenact.files import replacing
-from reenact.media.container import opened
+from reenact.media.container import exact, opened
 from reenact.media.label import JOB_KEY, VIDEO_METADATA
 from reenact.media.reader import EXACT_COLOURS, Frame, Video
 from reenact.media.sound import check_sound, sound_packets
@@ -41,7 +41,7 @@ def video_job(path: Path) -> str | None:
 @contextmanager
 def _marked_mp4(path: Path, job: str = "") -> Iterator[OutputContainer]:
     try:
-        with replacing(path) as partial, av.open(str(partial.resolve()), "w", "mp4", options=_MP4) as output:
+        with replacing(path) as partial, av.open(partial.resolve(), "w", "mp4", options=_MP4) as output:
             output.metadata.update(VIDEO_METADATA | {JOB_KEY: job})
             yield output
     except av.FFmpegError as error:
@@ -73,7 +73,7 @@ def write_video(path: Path, frames: Iterable[Frame], like: Video, job: str = "")
 
 
 def _time(packet: av.Packet) -> Fraction:
-    return (packet.dts or 0) * Fraction(packet.time_base or 1)
+    return (packet.dts or 0) * exact(packet.time_base or 1)
 
 
 def _picture_packets(
