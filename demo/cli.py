@@ -7,9 +7,10 @@ from typer import Argument, Context, Option
 
 from demo.defaults import STREAMS
 from reenact.commands.options import DeviceOption
-from reenact.errors import ReenactError, plain
+from reenact.errors import ReenactError
 from reenact.settings import DEFAULT_TARGET
 from reenact.terminal import command_group, run_command
+from reenact.wording import plain
 from study.cli import DatabaseOption, HostOption, PortOption, typed
 from study.defaults import HOST
 

@@ -14,6 +14,7 @@ import gradio as gr
 
 from demo.storage import Storage
 from reenact.errors import ReenactError
+from reenact.files import ABSENT
 from reenact.media.pictures import is_picture
 from reenact.media.reader import Video
 from reenact.progress import Progress
@@ -22,9 +23,10 @@ MAX_MINUTES = 10
 _EVERY = 0.7  # seconds between updates; each costs the browser about as much as a frame does
 _ADVICE = {  # the command line's, and the page's in its place
     "`reenact train`": "the New target tab",
-    "no such file. Give the path of a photo or a video.": "this has been deleted. Upload it again.",
+    ABSENT: "this has been deleted. Upload it again.",
     ", or give a .5pt file": "",
     "train with --minutes 0": "choose Quick",
+    "goes after --target": "is added in the New target tab",
     "Lower --face.": "Choose another under Face.",
 }
 
@@ -92,9 +94,9 @@ def explained(storage: Storage) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise gr.Error(escape(file_trouble(error)), print_exception=False) from None
+        raise gr.Error(escape(file_trouble(error), quote=False), print_exception=False) from None
     except ReenactError as error:
         message = re.sub(re.escape(str(storage.root)) + r"([\\/][\w-]+)*[\\/]", "", str(error))
         for advice, here in _ADVICE.items():
             message = message.replace(advice, here)
-        raise gr.Error(escape(message), print_exception=False) from None  # Gradio shows it as HTML
+        raise gr.Error(escape(message, quote=False), print_exception=False) from None  # Gradio shows it as HTML

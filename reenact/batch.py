@@ -48,6 +48,7 @@ def run_all(
         def overall(_: str, done: float, total: float | None, number: int = number) -> None:
             progress("Reenacting", number + (done / total if total else 0), len(paths))
 
+        overall("", 0, None)
         try:
             result = folder / result_name(source, taken)
             recorded, job = recorded_job(result), reenactor.job(source)

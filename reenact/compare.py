@@ -38,11 +38,11 @@ def compare(
             raise ReenactError(f"{path}: its clip would have the same name as that of {other}. Rename one.")
     for path in [*clips.values(), *([Path(reference)] if reference else [])]:
         video_in(path)  # so that a bad file stops the job before it starts
-    target = target if isinstance(target, Target) else Target.load(target)
-    reenactors = {name: Reenactor(target, converter=name, device=device) for name in get_args(ConverterName)}
-    for path in clips.values():  # and so that one without a face does not cost all the clips before it
-        _check_face(reenactors["none"], path)
     with new_folder(Path(out)) as folder:
+        target = target if isinstance(target, Target) else Target.load(target)
+        reenactors = {name: Reenactor(target, converter=name, device=device) for name in get_args(ConverterName)}
+        for path in clips.values():  # and so that one without a face does not cost all the clips before it
+            _check_face(reenactors["none"], path)
         for name in ("source", "target", *reenactors):
             (folder / name).mkdir()
         if reference:

@@ -1,7 +1,6 @@
 """The error that a user can mend, and its one line."""
 
 import errno
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,11 +19,6 @@ class UnusableFootage(ReenactError):
 
 class OtherRelease(ReenactError):
     """A file of ours, in a format that this release does not read."""
-
-
-def plain(text: object) -> str:
-    """One line, without the control characters by which a name or a statement could rewrite the terminal."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in str(text))
 
 
 def from_system(error: OSError) -> ReenactError:

@@ -17,6 +17,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 SAVE_EVERY = 30.0  # seconds of work that a long job may lose
 PARTIAL_SUFFIX = ".partial"
+ABSENT = "no such file or folder. Check the path, and quote any text that has spaces."
 
 
 @contextmanager
@@ -76,8 +77,9 @@ def check_input(path: Path) -> None:
         return
     if re.match(r"[a-z]{2,}:[/\\]", str(path)):
         raise ReenactError(f"{path}: this is a URL, and only files are read. Download it first.")
-    cause = "this is a folder" if path.is_dir() else "this is not an ordinary file" if path.exists() else "no such file"
-    raise ReenactError(f"{path}: {cause}. Give the path of a photo or a video.")
+    if not path.exists():
+        raise ReenactError(f"{path}: {ABSENT}")
+    raise ReenactError(f"{path}: this is {'a folder' if path.is_dir() else 'not an ordinary file'}. Name a file.")
 
 
 def check_output(path: Path, *inputs: Path) -> None:

@@ -39,6 +39,7 @@ from reenact.sightings import FIRST_FRAMES, Sighting, tracked
 from reenact.stream import Stream
 from reenact.target import Target
 from reenact.threads import CORES, mapped
+from reenact.wording import counted
 
 _STAGE = "Reenacting"
 
@@ -52,8 +53,7 @@ class Summary:
     seconds: float  # that the work took
 
     def sentences(self) -> list[str]:
-        frames = "1 frame" if self.frames == 1 else f"{self.frames} frames"
-        said = [f"{frames} in {self.seconds:.1f} s."]
+        said = [f"{counted(self.frames, 'frame')} in {self.seconds:.1f} s."]
         if self.frames_without_face:
             said.append(f"No face in {self.frames_without_face} of them: there the target holds, then eases to rest.")
         if self.frames_undetected:

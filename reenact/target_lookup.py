@@ -51,5 +51,8 @@ def target_path(target: PathLike) -> Path:
         return Path(target)
     bundled = bundled_targets()
     if str(target) not in bundled:
-        raise ReenactError(f"{target}: no such target. Give a target file, or one of: {', '.join(bundled)}.")
+        if Path(meant := f"{target}{SUFFIX}").is_file():
+            raise ReenactError(f"{target}: no such target. Give the file's whole name, {meant}.")
+        cause = "this is a folder" if Path(target).is_dir() else "no such target"
+        raise ReenactError(f"{target}: {cause}. Give a target file, or one of: {', '.join(bundled)}.")
     return bundled[str(target)]

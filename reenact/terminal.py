@@ -11,8 +11,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from reenact.errors import ReenactError, from_system, plain
+from reenact.errors import ReenactError, from_system
 from reenact.progress import Progress
+from reenact.wording import plain
 
 _LINE_EVERY = 10.0  # seconds between progress lines in a log file
 

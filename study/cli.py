@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Option
 
-from reenact.errors import ReenactError, plain
+from reenact.errors import ReenactError
 from reenact.files import check_output, check_unused, replacing
 from reenact.terminal import command_group, run_command, showing_progress
+from reenact.wording import counted, plain
 from study.defaults import FIRST_PORT, HOST, PARTICIPANTS, SECONDS, SIZE
 
 app = command_group(
@@ -69,7 +70,7 @@ def init(
             seconds=seconds,
             progress=progress,
         )
-    print(plain(f"Wrote {folder}: {len(plan.clips)} clips of {', '.join(plan.methods)}. {plan.summary()}"))
+    print(plain(f"Wrote {folder}: {counted(len(plan.clips), 'clip')} of {', '.join(plan.methods)}. {plan.summary()}"))
     print(plain(f"Read and edit {folder / PLAN_FILE}, then: reenact-study serve {folder}"))
 
 
@@ -87,9 +88,12 @@ def serve(
         raise ReenactError("No study was given. Name its folder, or add --example.")
     if folder is None and typed(context, "database"):
         raise ReenactError("An example without a folder is not kept. Name a folder, or leave out --database.")
+    from study.plan import PLAN_FILE, load_plan
+
+    if folder and not example:
+        load_plan(folder)  # before the seconds that loading Gradio takes
     from study import server
     from study.creating import create_study
-    from study.plan import PLAN_FILE
     from study.stimuli import EXAMPLE_STIMULI
 
     with ExitStack() as stack:
@@ -182,6 +186,7 @@ def _write(out: Path | None, text: str, encoding: str) -> None:
         return
     with replacing(out) as partial:
         partial.write_bytes(text.encode(encoding))
+    print(f"Wrote {plain(out)}.")
 
 
 def main() -> None:

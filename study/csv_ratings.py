@@ -55,7 +55,7 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
-        raise ReenactError(f'{path}: this is not UTF-8 text. In Excel, save it as "CSV UTF-8".') from None
+        raise ReenactError(f'{path}: this is not a CSV file in UTF-8. In Excel, save it as "CSV UTF-8".') from None
     if "\0" in text:  # pandas would take two names that differ only after one for the same
         raise ReenactError(f'{path}: this is damaged, or is not UTF-8 text. Restore it, or save it as "CSV UTF-8".')
     above, names, reader = _header(path, io.StringIO(text).readlines())

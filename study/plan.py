@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 
-from reenact.errors import ReenactError, plain
+from reenact.errors import ReenactError
+from reenact.wording import plain
 
 PLAN_FILE = "study.toml"
 SCALE = ["Very unlike", "Unlike", "A little like", "Like", "Very like"]
@@ -147,6 +148,8 @@ def parse_plan(text: str, where: object, advice: str = "Mend the plan.") -> Plan
 
 
 def load_plan(folder: Path) -> Plan:
+    if folder.is_file():
+        raise ReenactError(f"{folder}: this is a file. Name a study's folder.")
     if not (path := folder / PLAN_FILE).is_file():
         raise ReenactError(f"{path}: no such file. Name a study's folder, or make one with `reenact-study init`.")
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from reenact.errors import plain
+from reenact.wording import plain
 from study.analysis import Finding
 from study.plan import SCORES
 

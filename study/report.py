@@ -12,7 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from reenact.errors import plain
+from reenact.wording import plain
 from study.analysis import Analysis
 from study.plan import SCORES
 from study.sections import FIRST_TITLE, Section, sections

@@ -54,9 +54,11 @@ def _table(analysis: Analysis) -> Section:
     if any(row.sat_out for _, row in rows):
         notes.append("x: the method sat this question out.")
     if analysis.repeated:
-        notes.append(f"{analysis.repeated} ratings repeat an earlier one by the same participant, and are counted.")
+        notes.append(f"Repeats of a rating by the same participant are counted: {analysis.repeated} in all.")
     if not analysis.counts["ratings"]:
         notes = ["There are no ratings to include yet."]
+        if analysis.excluded:
+            notes.append("Everyone so far is left out, for the reasons below. --no-exclusions includes them.")
     return Section(FIRST_TITLE, header, lines, notes, 2)
 
 

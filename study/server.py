@@ -16,7 +16,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from reenact.errors import ReenactError, plain
+from reenact.errors import ReenactError
+from reenact.wording import plain
 from study.defaults import HOST
 from study.messages import TOKEN, Answer, Caller, Joining, Wanted
 from study.opening import opened_study

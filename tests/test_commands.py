@@ -42,13 +42,20 @@ def test_train_list_and_run(clip, tmp_path):
     [
         (["run", "missing.mp4", "--out", "out.mp4"], "missing.mp4"),
         (["run", "a.png", "--out", "out.png", "--target", "nobody"], "nobody"),
-        (["train", ".", "--out", "t.safetensors", "--consent", "a test"], "no photos or videos"),
+        (["train", "empty", "--out", "t.safetensors", "--consent", "a test"], "no photos or videos"),
         (["run", "notes.txt", "--out", "out.mp4", "--rest-weights", "0", "0"], "--converter paper"),
         (["targets", "notes.txt"], "notes.txt"),
+        (["run", "me.safetensors", "--out", "out.mp4"], "A target goes after --target."),
+        (["run", "a.png", "--out", "out.png", "--target", "./me"], "whole name, ./me.safetensors."),
+        (["run", "a.png", "--out", "out.png", "--target", "."], "this is a folder"),
+        (["train", "a.png", "--out", "t.safetensors", "--consent", "I", "agree"], "quote any text"),
+        (["frontalize", "notes.txt", "--out", "out.png"], "this is not a photo"),
     ],
 )
 def test_a_mistake_is_one_line(tmp_path, arguments, named):
+    (tmp_path / "empty").mkdir()
     (tmp_path / "notes.txt").write_text("Dear Sir")
+    shutil.copy(Path(__file__).parent.parent / "checkpoints/blend.safetensors", tmp_path / "me.safetensors")
     Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
     result = reenact(*arguments, cwd=tmp_path)
     assert result.returncode == 1 and named in result.stderr and result.stderr.count("\n") == 1

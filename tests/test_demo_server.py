@@ -39,6 +39,11 @@ def test_the_api_takes_a_file_and_a_targets_name(demo, clip, photo, tmp_path):
     for name in ("nobody", str(Path("checkpoints/blend.safetensors").resolve())):
         with pytest.raises(AppError, match="There is no target"):
             api.predict(handle_file(photo), name, api_name="/reenact")
+    with pytest.raises(AppError, match=r"^blend\.safetensors: .* A target is added in the New target tab\.$"):
+        api.predict(handle_file("checkpoints/blend.safetensors"), api_name="/reenact")
+    (tmp_path / "it's.png").write_bytes(b"")
+    with pytest.raises(AppError, match=r"^it'?s\.png: "):
+        api.predict(handle_file(tmp_path / "it's.png"), api_name="/reenact")
 
 
 @pytest.mark.parametrize("name", ["long.mp4", "long.webm"])

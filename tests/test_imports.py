@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-PLUMBING = {f"reenact.{name}" for name in ("arrays", "errors", "files", "progress", "settings", "terminal")}
+PLUMBING = {f"reenact.{name}" for name in ("arrays", "errors", "wording", "files", "progress", "settings", "terminal")}
 
 
 def part(module):

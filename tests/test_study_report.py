@@ -191,6 +191,14 @@ def test_someone_who_rated_nothing_is_never_included(folder):
     assert analyse(read_study(folder), "everyone").counts["included"] == 0
 
 
+def test_a_report_says_when_everyone_is_left_out(folder):
+    with opened_study(folder) as study:
+        take_part(study, 0, lambda trial: 1)
+    assert "--no-exclusions includes them" in invoke(app, "report", folder)
+    with pytest.raises(ReenactError, match="this is a file"):
+        invoke(app, "export", folder / "study.toml")
+
+
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -204,7 +212,7 @@ def report(tmp_path, monkeypatch):
 def test_the_ending_picks_the_format_and_only_a_report_is_replaced(report, ending, format):
     out = Path(f"out.{ending}")
     for _ in range(2):
-        report("--out", out)
+        assert report("--out", out) == f"Wrote {out}.\n"
     assert out.read_text("utf-8") == report("--format", format)
     for mine in (
         "# Study report: my draft\n",

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reenact.commands.options import DeviceOption, OverwriteOption
-from reenact.errors import plain
 from reenact.settings import FRONTAL_WIDTH, SystemName
 from reenact.terminal import resumable, showing_progress
+from reenact.wording import counted, plain
 
 
 def frontalize(
@@ -20,9 +20,9 @@ def frontalize(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Draw the face in a photo from the front. The result is 128 pixels square."""
-    from reenact.media.pictures import is_picture
+    from reenact.media.pictures import check_photo
 
-    is_picture(photo)  # a missing or huge file is refused before the seconds that loading a network takes
+    check_photo(photo)  # before the seconds that loading a network takes
     from reenact.frontal.frontalizer import Frontalizer
 
     Frontalizer(model, label=label, device=device).run(photo, out, overwrite=overwrite)
@@ -60,4 +60,5 @@ def train_frontalizer(
             progress=progress,
         )
     if is_first():
-        print(f"Wrote {plain(out)}, from {info.photos} photos of {info.people} people and {info.steps} steps.")
+        steps = counted(info.steps, "step")
+        print(f"Wrote {plain(out)}, from {info.photos} photos of {info.people} people and {steps}.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, OverwriteOption, TargetOption
-from reenact.errors import ReenactError, plain
+from reenact.errors import ReenactError
 from reenact.files import check_output, new_folder
 from reenact.settings import (
     CHEEK_WEIGHTS,
@@ -16,6 +16,7 @@ from reenact.settings import (
     ConverterName,
 )
 from reenact.terminal import console, showing_progress
+from reenact.wording import counted, plain
 
 if TYPE_CHECKING:
     from reenact.pipeline import Reenactor
@@ -107,7 +108,7 @@ def compare(
 
     with showing_progress() as progress:
         clips = compare(sources, out, target=target, reference=reference, device=device, progress=progress)
-    print(f"Wrote {plain(out)}: {clips} clips for each converter.")
+    print(f"Wrote {plain(out)}: {counted(clips, 'clip')} for each converter.")
     if not reference:
         print("Identity will be rated against the model's own portrait. For the real person, give --reference.")
 

@@ -6,7 +6,6 @@ from typing import Annotated, cast
 from typer import Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument
-from reenact.errors import plain
 from reenact.settings import (
     PRESETS,
     FeaturesName,
@@ -14,6 +13,7 @@ from reenact.settings import (
     Size,
 )
 from reenact.terminal import resumable, showing_progress
+from reenact.wording import counted, plain
 
 
 def _by_preset(field: str) -> str:
@@ -67,7 +67,8 @@ def train(
     if not is_first():
         return
     info = target.info
-    print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {info.frames} frames and {info.steps} steps.")
+    learned = f"{counted(info.frames, 'frame')} and {counted(info.steps, 'step')}"
+    print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {learned}.")
     print(*info.sentences(), sep="\n")
     print(f"Preview: {plain(job.preview_path(out))}")
 

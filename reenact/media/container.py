@@ -34,6 +34,8 @@ def opened(path: Path, **options: str) -> Iterator[InputContainer]:
         with av.open(path.resolve(), "r", options=_OPTIONS | options, **_ANY_TAGS) as container:
             yield container
     except av.FFmpegError as error:
+        if path.suffix == ".safetensors":
+            raise ReenactError(f"{path}: this is not a photo or a video. A target goes after --target.") from error
         is_mp4 = _head(path)[4:8] == b"ftyp"  # its index is usually last, so a part of one does not even open
         cause = "cut off or damaged" if is_mp4 else "damaged, a playlist, or not a photo or a video"
         raise ReenactError(f"{path}: the file is {cause} ({error.strerror}). Copy or export it again.") from error

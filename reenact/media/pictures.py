@@ -56,11 +56,20 @@ def is_picture(path: Path) -> bool:
         return image is not None
 
 
+def _not_a_photo(path: PathLike) -> ReenactError:
+    return ReenactError(f"{path}: this is not a photo. Use JPEG, PNG, WebP, HEIC, AVIF, BMP or TIFF.")
+
+
+def check_photo(path: Path) -> None:
+    if not is_picture(path):
+        raise _not_a_photo(path)
+
+
 def read_picture(path: PathLike) -> Picture:
     """The photo as a viewer shows it: upright, (height, width, 3) RGB uint8."""
     with _opened(Path(path)) as image:
         if image is None:
-            raise ReenactError(f"{path}: this is not a photo. Use JPEG, PNG, WebP, HEIC, AVIF, BMP or TIFF.")
+            raise _not_a_photo(path)
         ImageOps.exif_transpose(image, in_place=True)
         return np.array(_as_shown(image))
 

@@ -20,6 +20,7 @@ from reenact.progress import Progress
 from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
+from reenact.wording import counted
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
 _TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
@@ -43,10 +44,10 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
     same = framing.dominant_look(np.array(list(map(framing.thumbnail, frames, landmarks))), framing.frontal(landmarks))
-    if len(whole) < len(sightings):
-        log.info("Dropped %d frames in which the face is cut off or too small.", len(sightings) - len(whole))
-    if not same.all():
-        log.info("Dropped %d frames that look unlike the rest (other clothes, light or cover).", (~same).sum())
+    if small := len(sightings) - len(whole):
+        log.info("Dropped %s in which the face is cut off or too small.", counted(small, "frame"))
+    if unlike := int((~same).sum()):
+        log.info("Dropped %s unlike the rest (other clothes, light or cover).", counted(unlike, "frame"))
     np.savez(folder / _ORIGINS_FILE, clips=whole["clip"][chosen], times=whole["time"][chosen], crops=crops)
     Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same])).save_landmarks(folder)
     for name in (_TRACK_FILE, _COUNT_FILE):
