@@ -16,17 +16,17 @@ def write_clip(
     tick = Fraction(1, 25) if path.suffix in (".avi", ".y4m") else Fraction(1, 30000)
     with av.open(str(path), "w", options=more.get("muxing")) as container:
         container.metadata.update(more.get("tags", {}))
-        video = (
-            container.add_stream(codec, 25, {"crf": "12", "g": "25"} | more.get("options", {})) if pictures else None
-        )
+        quality = {"crf": "12"} if codec.startswith(("libx", "libvpx")) else {}
+        video = container.add_stream(codec, 25, quality | {"g": "25"} | more.get("options", {})) if pictures else None
         if video:
-            video.height, video.width = pictures[0].shape[:2]
-            video.pix_fmt, video.bit_rate = "yuvj444p" if codec == "mjpeg" else "yuv420p", 4_000_000
-            video.codec_context.time_base = tick
+            coder = video.codec_context
+            coder.height, coder.width = pictures[0].shape[:2]
+            coder.pix_fmt, coder.bit_rate = "yuvj444p" if codec == "mjpeg" else "yuv420p", 4_000_000
+            coder.time_base = tick
             if rotation or mirrored:
                 video.set_display_rotation(rotation, hflip=mirrored)
             if aspect:
-                video.codec_context.sample_aspect_ratio = aspect
+                coder.sample_aspect_ratio = aspect
         audio = container.add_stream(sound, more.get("rate", 48000), layout="mono") if sound else None
         for picture, time in zip(pictures, times, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
@@ -54,8 +54,8 @@ def write_hdr(path, pictures, transfer):
     to_2020 = np.array([(0.6274, 0.3293, 0.0433), (0.0691, 0.9195, 0.0114), (0.0164, 0.0880, 0.8956)])
     with av.open(str(path), "w") as container:
         video = container.add_stream("libx265", 25, {"crf": "10", "preset": "ultrafast", "x265-params": "log-level=0"})
-        video.height, video.width = pictures[0].shape[:2]
-        video.pix_fmt, codec = "yuv420p10le", video.codec_context
+        codec = video.codec_context
+        codec.height, codec.width, codec.pix_fmt = *pictures[0].shape[:2], "yuv420p10le"
         codec.colorspace, codec.color_primaries, codec.color_trc, codec.color_range = 9, 9, transfer, 1
         for number, picture in enumerate(pictures):
             nits = 203 * (picture / 255) ** 2.4 @ to_2020.T

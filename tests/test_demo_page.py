@@ -78,7 +78,8 @@ def test_live(page):
     clip = fetched(page, "#live-clip video")
     with av.open(io.BytesIO(clip)) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in clip
-        assert container.duration > 1e6 and container.streams.video[0].width == (256 if CORES < 4 else 512)
+        assert container.duration > 1e6
+        assert container.streams.video[0].codec_context.width == (256 if CORES < 4 else 512)
 
     page.route("**/gradio_api/upload", lambda route: route.abort())
     button(page, "Record").click()

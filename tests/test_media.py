@@ -185,7 +185,8 @@ def test_the_mp4_is_what_browsers_play_and_is_marked(tmp_path, clip, performance
     out = copied(clip, tmp_path)
     with av.open(str(out)) as container:
         video, audio = container.streams.video[0], container.streams.audio[0]
-        assert (video.codec_context.name, video.pix_fmt, audio.codec_context.name) == ("h264", "yuv420p", "aac")
+        assert (video.codec_context.name, audio.codec_context.name) == ("h264", "aac")
+        assert video.codec_context.pix_fmt == "yuv420p"
         assert container.metadata["DigitalSourceType"] == MARK and video.duration * video.time_base == 2
     assert out.read_bytes().index(b"moov") < out.read_bytes().index(b"mdat")
     assert cv2.PSNR(read_clip(out)[0][7], performance[1][7]) > 32

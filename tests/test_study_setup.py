@@ -28,9 +28,8 @@ def test_every_clip_has_one_form_and_keeps_its_content(folder, performance):
         with av.open(str(path)) as container:
             (stream,) = container.streams
             tags = str(container.metadata), str(stream.metadata)
-            forms.add(
-                (stream.codec_context.name, stream.width, stream.height, stream.average_rate, stream.frames, tags)
-            )
+            codec = stream.codec_context
+            forms.add((codec.name, codec.width, codec.height, stream.average_rate, stream.frames, tags))
         assert not any(method.encode() in path.read_bytes() for method in METHODS)
         shown = read_clip(path)[0][6]
         scores = [cv2.PSNR(shown, bannered(fitted(picture, 128))) for picture in performance[1]]

@@ -107,7 +107,7 @@ class Loop(ABC):
         state = {"parts": [part.state_dict() for part in self._parts()], "steps": self.steps, "seconds": self.seconds}
         torch.save(state, data := BytesIO())  # straight to a file, it would report a full disk as an internal error
         with replacing(path) as partial:
-            partial.write_bytes(data.getbuffer())
+            partial.write_bytes(data.getvalue())
 
     def restore(self, state: dict[str, Any]) -> None:
         for part, saved in zip(self._parts(), state["parts"], strict=True):

@@ -59,7 +59,7 @@ class Video:
             if not moving:
                 raise ReenactError(f"{path}: the file has no picture, only sound. Give a photo or a video.")
             stream = moving[0]
-            if stream.codec_context is None:
+            if (codec := stream.codec_context) is None:
                 raise ReenactError(f"{path}: the video's codec is not supported. Export it as H.264 MP4.")
             check_whole(self.path, container)
             self._index = stream.index
@@ -69,7 +69,7 @@ class Video:
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None
-            self._first_size = self._shown_size(stream if stream.width else self._first_frame())
+            self._first_size = self._shown_size(codec if codec.width else self._first_frame())
 
     def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
         """The frames from `start` seconds on. Their times always increase. `grey` ones come several times as fast."""
@@ -104,7 +104,7 @@ class Video:
         with opened(self.path, **_BOUNDED) as container:
             yield container, next(stream for stream in container.streams.video if stream.index == self._index)
 
-    def _shown_size(self, stored: av.VideoStream | av.VideoFrame) -> tuple[int, int]:
+    def _shown_size(self, stored: av.VideoCodecContext | av.VideoFrame) -> tuple[int, int]:
         width = round(stored.width * self._aspect)
         if max(width, stored.width) * stored.height > MAX_VIDEO_PIXELS:
             raise ReenactError(f"{self.path}: the video is larger than 8K. Scale it down.")
@@ -146,7 +146,7 @@ class Video:
         last: Fraction | None = None
         shift = -round(self.origin / self.time_base) * self.time_base
         with self._opened() as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             if start > _SEEK_PAST and self.seconds and container.format.name.startswith(("mov", "matroska")):
                 container.seek(int((start + self.origin - 1) / self.time_base), stream=stream)  # these have an index
             # Theora repeats a frame by an empty packet. One with no time either is the end, which flushes the decoder.

@@ -26,7 +26,7 @@ def sound_packets(output: OutputContainer, video: Video) -> Generator[av.Packet,
         if not container.streams.audio:
             return
         source = container.streams.audio[0]
-        if source.codec_context.name == "aac" and "mp4" in container.format.name:
+        if (codec := source.codec_context).name == "aac" and "mp4" in container.format.name:
             copy = output.add_stream_from_template(source)
             shift = round(video.origin / exact(source.time_base or 1))
             for packet in container.demux(source):
@@ -34,8 +34,8 @@ def sound_packets(output: OutputContainer, video: Video) -> Generator[av.Packet,
                     packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, copy
                     yield packet
             return
-        rate = source.rate if source.rate in (44100, 48000) else 48000
-        layout = "mono" if source.channels == 1 else "stereo"
+        rate = codec.sample_rate if codec.sample_rate in (44100, 48000) else 48000
+        layout = "mono" if codec.channels == 1 else "stereo"
         stream = output.add_stream("aac", rate, layout=layout)
         one_format = ("aformat", f"sample_fmts=fltp:sample_rates={rate}:channel_layouts={layout}")
         # On an even clock from time 0. Gaps in the recording become silence, so that it stays in step.

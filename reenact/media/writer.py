@@ -81,9 +81,9 @@ def _picture_packets(
 ) -> Iterator[av.Packet]:
     first = next(frames)
     stream = output.add_stream("libx264", rate, _X264)
-    stream.height, stream.width = (side // 2 * 2 for side in first.picture.shape[:2])  # H.264 takes no odd size
-    stream.pix_fmt = "yuv420p"
     codec = stream.codec_context
+    codec.height, codec.width = (side // 2 * 2 for side in first.picture.shape[:2])  # H.264 takes no odd size
+    codec.pix_fmt = "yuv420p"
     stream.time_base = codec.time_base = tick
     # Tagged, so that no player has to guess the matrix from the picture's size. 6 is SMPTE 170M, which is BT.601.
     codec.colorspace, codec.color_range = 6, ColorRange.MPEG
@@ -98,7 +98,7 @@ def _picture_packets(
 
     for frame in chain([first], frames):
         yuv = reformatter.reformat(
-            av.VideoFrame.from_ndarray(frame.picture[: stream.height, : stream.width], "rgb24"),
+            av.VideoFrame.from_ndarray(frame.picture[: codec.height, : codec.width], "rgb24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU601,
             dst_color_range=ColorRange.MPEG,
