@@ -24,7 +24,10 @@ _FACES = [("The largest", 0), *((f"Number {number} from the left", number) for n
 _RESULT: dict[str, Any] = {"label": "Result", "interactive": False, "buttons": ["download"], "height": 400}
 
 
-def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, **settings: Any) -> Job[Summary]:
+def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, *values: Any) -> Job[Summary]:
+    settings = dict(zip(("converter", "expression", "pose", "side_by_side", "face"), values, strict=True))
+    settings["face"] = settings["face"] or None
+
     def work(progress: Progress) -> Summary:
         if source is None:
             raise ReenactError("Choose a photo or a video first, record one, or click an example.")
@@ -66,17 +69,7 @@ def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
         face: int,
         request: gr.Request,
     ) -> AsyncIterator[dict[Any, Any]]:
-        job = _job(
-            catalog,
-            request,
-            source,
-            target,
-            converter=converter,
-            expression=expression,
-            pose=pose,
-            side_by_side=side_by_side,
-            face=face or None,
-        )
+        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side, face)
         with explained(catalog.storage):
             async with aclosing(job.updates()) as bars:
                 async for bar in bars:
@@ -117,17 +110,7 @@ def upload_api(catalog: Catalog) -> None:
         request: gr.Request = None,  # type: ignore[assignment]
     ) -> str:
         """Drive a target with the face in a photo (giving a PNG) or a video (giving an MP4)."""
-        job = _job(
-            catalog,
-            request,
-            source,
-            target,
-            converter=converter,
-            expression=expression,
-            pose=pose,
-            side_by_side=side_by_side,
-            face=face or None,
-        )
+        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side, face)
         with explained(catalog.storage):
             async for _ in job.updates():
                 pass
