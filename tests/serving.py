@@ -51,6 +51,11 @@ def full_disk(size=0, pid=0):
         resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
 
 
+def free_port():
+    with create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def server(*command, cwd=None, **environment):
     """Yields the address and the process."""

@@ -1,4 +1,3 @@
-import socket as sockets
 import sys
 import sysconfig
 
@@ -7,7 +6,7 @@ import pytest
 from gradio_client import handle_file
 from hub import stand_in
 from PIL import Image
-from serving import client, command, frame, full_disk, invoke, server, socket
+from serving import client, command, frame, free_port, full_disk, invoke, server, socket
 
 from demo.cli import app
 from demo.space import _install
@@ -44,8 +43,7 @@ def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path,
     needs = (space / "requirements.txt").read_text()
     assert "gradio" in needs and "pytest" not in needs
 
-    with sockets.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     # -S leaves out the editable install, so the package can come only from the folder.
     environment = {"PYTHONPATH": sysconfig.get_path("purelib"), "REENACT_MODELS": str(landmark_weights().parent)}
     environment |= {"GRADIO_SERVER_PORT": str(port), "GRADIO_SSR_MODE": "true", "SYSTEM": "spaces"}

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from fastapi import FastAPI
 from playwright.sync_api import expect
-from serving import MARKUP, button, chromium, full_disk, served, server, visit
+from serving import MARKUP, button, chromium, free_port, full_disk, served, server, visit
 from studies import METHODS, attentive, edit
 
 from demo.catalog import Catalog
@@ -68,7 +68,8 @@ def test_one_participant_finishes_blind_through_a_reload_another_browser_a_kill_
     edit(folder, "You must be 18 or older.", MARKUP)
     trials, seen = trials_of(load_plan(folder), 0), []
     with ExitStack() as stack:
-        address, process = stack.enter_context(server("reenact-study", "serve", folder))
+        # Not the default port, which another test's server could take while this one is dead.
+        address, process = stack.enter_context(server("reenact-study", "serve", folder, "--port", free_port()))
         link = address + "?PROLIFIC_PID=5f3a&STUDY_ID=s1&SESSION_ID=e1"
         page = stack.enter_context(visit(browser, link))
         page.on("requestfinished", lambda r: seen.append(r.url + str(r.response().headers)))
