@@ -115,7 +115,7 @@ def test_results_may_not_collide_or_mix_with_sources(target, sources, tmp_path):
 
 
 SCRIPT = """
-import os, sys, torch
+import os, psutil, sys, time, torch
 from reenact import train
 from reenact.lfc.loop import Loop
 
@@ -131,6 +131,9 @@ Loop.update = update
 folder = "prepared" if os.environ["RANK"] == "0" else "not on this machine"
 target = train(folder, "t", consent="a test", minutes=float(sys.argv[1]), device="cpu", progress=progress)
 print("steps", target.info.steps)
+if psutil.LINUX:  # a thread of the team that is still there can abort the exit
+    time.sleep(0.5)  # one that has just ended may still be listed
+    assert not [t for t in psutil.Process().threads() if "gloo" in psutil.Process(t.id).name()]
 """
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 from typing import TypeVar
 
 import torch
@@ -36,6 +37,9 @@ def joined(device: torch.device) -> Iterator[torch.device]:
         if (own := int(os.environ["LOCAL_RANK"])) >= torch.cuda.device_count():
             raise ReenactError(f"There are {torch.cuda.device_count()} GPUs here. Lower torchrun's --nproc-per-node.")
         torch.cuda.set_device(device := torch.device("cuda", own))
+    # Imported later, as the optimiser would, this keeps the group in its default arguments. The group's threads then
+    # outlive it, and can abort the process as it exits.
+    import_module("torch.distributed.nn")
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
         yield device
