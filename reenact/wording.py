@@ -1,6 +1,9 @@
 """Putting names and numbers into a message."""
 
 import unicodedata
+from collections.abc import Sequence
+
+_MOST_LISTED = 3  # names in one line
 
 
 def plain(text: object) -> str:
@@ -10,3 +13,9 @@ def plain(text: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[object]) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(str, names[:_MOST_LISTED])) + (f" and {more} more" if more > 0 else "")

@@ -1,5 +1,6 @@
 import shutil
 from fractions import Fraction
+from types import SimpleNamespace
 
 import pytest
 from faces import talking
@@ -36,15 +37,48 @@ def photo(performance, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def demo(target, tmp_path_factory):
-    """The address of `reenact-demo`, whose owner also offers a target with markup for its name and statement."""
+def people(tmp_path_factory):
+    """A photo each of two people who do not exist."""
+    from PIL import Image
+
+    folder = tmp_path_factory.mktemp("people")
+    for name, drawn_by in (("anna", "blend"), ("bob", "blend-2")):
+        Image.fromarray(Target.load(drawn_by).portrait()).save(folder / f"{name}.png")
+    return folder / "anna.png", folder / "bob.png"
+
+
+@pytest.fixture(scope="session")
+def long(clip, tmp_path_factory):
+    """The two-second clip 36 times over, copied and not encoded again."""
+    import av
+
+    with av.open(str(path := tmp_path_factory.mktemp("long") / "long.mp4"), "w") as out:
+        for lap in range(36):
+            with av.open(str(clip)) as short:
+                if not out.streams:
+                    out.add_stream_from_template(short.streams.video[0])
+                for packet in (packet for packet in short.demux(video=0) if packet.size):
+                    shift = int(2 * lap / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, out.streams[0]
+                    out.mux(packet)
+    return path
+
+
+@pytest.fixture(scope="session")
+def demo(demo_server):
+    return demo_server.address
+
+
+@pytest.fixture(scope="session")
+def demo_server(target, tmp_path_factory):
+    """`reenact-demo`, whose owner also offers a target with markup for its name and statement."""
     from serving import MARKUP, server
 
     folder = tmp_path_factory.mktemp("demo")
     Target(target.info.model_copy(update={"name": MARKUP, "consent": MARKUP}), target.tensors).save(folder / "odd")
     options = "--target", "grid-s1", "--target", "odd", "--streams", 2
-    with server("reenact-demo", *options, cwd=folder, TMPDIR=str(folder)) as (address, _):
-        yield address
+    with server("reenact-demo", *options, cwd=folder, TMPDIR=str(folder)) as (address, process):
+        yield SimpleNamespace(address=address, process=process, folder=folder)
 
 
 @pytest.fixture(scope="session")

@@ -34,7 +34,9 @@ def hub(tmp_path):
 def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path, performance, photo):
     space = tmp_path / "space"
     assert "the secret REENACT_AUTH" in invoke(app, "space", space, REENACT_AUTH="me:pw")
-    assert {"eyes", "face-shapes", "frontal", "generic-face"} <= {path.stem for path in space.rglob("*.safetensors")}
+    assert {"eyes", "face-shapes", "frontal", "generic-face", "likeness"} <= {
+        path.stem for path in space.rglob("*.safetensors")
+    }
     assert offered(space) == NOBODIES and (space / "packages.txt").read_text() == "libdlib-data\n"
     assert target_path("grid-s1").read_bytes() not in [path.read_bytes() for path in space.rglob("*.safetensors")]
     assert {"sdk: gradio", "app_file: app.py", 'python_version: "3.12"'} < {

@@ -56,6 +56,12 @@ class Tracker:
             self._points = points
         return points
 
+    def place_among_others(self) -> int | None:
+        """The face's number from the left, if others have lately been seen beside it."""
+        if self._points is None or not self._others:
+            return None
+        return 1 + sum(int(centre(other)[0] < centre(self._points)[0]) for other, _ in self._others)
+
     def photo(self, picture: Picture) -> Points | None:
         """The landmarks in a picture that stands alone."""
         self._alone = True

@@ -95,17 +95,21 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
     rate = min(_MOST_PER_SECOND, max(_LEAST_PER_SECOND, _ENOUGH / before[-1]))
     for number, clip in enumerate(clips[first:], first):
         earlier = done["points"][done["clip"] == number]
-        tracker = Tracker(face, earlier[-1] if len(earlier) else None)
+        tracker, place = Tracker(face, earlier[-1] if len(earlier) else None), None
         for moment, picture in clip.frames(start):
             if moment < start:
                 continue
             if (points := tracker.track(picture, moment) if clip.video else tracker.photo(picture)) is not None:
                 rows.append((number, moment, picture.shape[1::-1], points))
+                place = place or tracker.place_among_others()
             frames, start = frames + 1, moment + 1 / rate
             if time.monotonic() - saved_at >= SAVE_EVERY:
                 save(number, start)
             progress("Finding the face", before[number] + min(moment, clip.seconds), before[-1])
         start = 0.0
+        if place and face is None:
+            said = "%s shows more than one person. Number %d from the left is followed; --face chooses another."
+            log.warning(said, clip.path, place)
     save(len(clips), 0.0)
     progress("Finding the face", before[-1], before[-1])
     log.info("Found the face in %d of %d frames.", len(done), frames)

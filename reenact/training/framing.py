@@ -8,6 +8,7 @@ from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, nose_
 from reenact.face.warp import resample
 
 SMALLEST_FACE = 40  # pixels wide
+FRONTAL = 0.12  # face widths of `turns`, up to which both cheeks are in full view
 _SIDE = 2.6  # face widths: room for tall hair above, and for the shoulders below
 _FACE_AT = np.array([0.5, 0.54])  # where the face's centre goes in the square
 _WANDER, _ZOOM = 0.2, 0.1  # how far the head may stray (face widths) or grow before the square follows it
@@ -69,10 +70,15 @@ def thumbnail(frame: Picture, points: Points) -> Array:
     return cv2.resize(level, (12, 12), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
+def turns(track: Array) -> Array:
+    """How far each face is turned to either side: the nose's offset, in face widths."""
+    return np.abs([nose_offset(face)[0] for face in map(normalised, track)])
+
+
 def frontal(track: Array) -> Array:
     """Which faces look at the camera or, if none does, come nearest to it."""
-    turns = np.abs([nose_offset(face)[0] for face in map(normalised, track)])
-    return turns <= turns.min() + 0.12
+    turned = turns(track)
+    return turned <= turned.min() + FRONTAL
 
 
 def dominant_look(thumbnails: Array, candidates: Array) -> Array:

@@ -20,7 +20,8 @@ from reenact.progress import Progress
 from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
-from reenact.wording import counted
+from reenact.training.people import one_person
+from reenact.wording import counted, listed
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
 _TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
@@ -43,15 +44,27 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
     crops = [every_crop[i] for i in chosen]
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
-    same = framing.dominant_look(np.array(list(map(framing.thumbnail, frames, landmarks))), framing.frontal(landmarks))
+    thumbnails = np.array(list(map(framing.thumbnail, frames, landmarks)))
+    theirs = one_person([clip.path for clip in clips], whole[chosen], frames, landmarks, thumbnails)
+    same = theirs.copy()
+    same[theirs] = framing.dominant_look(thumbnails[theirs], framing.frontal(landmarks[theirs]))
     if small := len(sightings) - len(whole):
         log.info("Dropped %s in which the face is cut off or too small.", counted(small, "frame"))
-    if unlike := int((~same).sum()):
+    if unlike := int((theirs & ~same).sum()):
         log.info("Dropped %s unlike the rest (other clothes, light or cover).", counted(unlike, "frame"))
-    np.savez(folder / _ORIGINS_FILE, clips=whole["clip"][chosen], times=whole["time"][chosen], crops=crops)
+    numbers = whole["clip"][chosen]
+    _say_left_out(clips, np.setdiff1d(range(len(clips)), whole["clip"]), "no whole face was found there")
+    _say_left_out(clips, np.setdiff1d(numbers[theirs], numbers[same]), "the person, clothes or light differ there")
+    np.savez(folder / _ORIGINS_FILE, clips=numbers, times=whole["time"][chosen], crops=crops)
     Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same])).save_landmarks(folder)
     for name in (_TRACK_FILE, _COUNT_FILE):
         (folder / name).unlink()
+
+
+def _say_left_out(clips: Sequence[Clip], numbers: Array, cause: str) -> None:
+    """Name the files that gave nothing. One of them may be the very person who was meant."""
+    if len(numbers):
+        log.warning("Nothing is learned from %s: %s.", listed([clips[number].path for number in numbers]), cause)
 
 
 def check_keepable(clips: Sequence[Clip]) -> None:

@@ -1,0 +1,75 @@
+"""Keeping footage to one person. A target has one name and one consent statement, so two faces are never blended."""
+
+import logging
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from reenact.arrays import Array
+from reenact.errors import UnusableFootage
+from reenact.face import likeness
+from reenact.training.framing import FRONTAL, turns
+from reenact.wording import listed
+
+# Grey levels by which the head's thumbnail changes at a cut. From frame to frame it changes by about 1, and between
+# two people in one studio and the same clothes by 8 or more.
+_CUT = 8
+_BRIEF = 1.0  # seconds; a shorter stretch of a video is a passing hand or a slip of the tracker, and is not judged
+_VIEWS = 5  # frames described in each shot, so that one grimace does not pass for another person
+
+log = logging.getLogger(__name__)
+
+
+def one_person(paths: Sequence[Path], sightings: Array, frames: Array, landmarks: Array, thumbnails: Array) -> Array:
+    """Which frames to keep: all but those of someone other than the person who is seen longest.
+
+    Whoever is left out is reported. If that person is not in most of the files, it is not clear who is meant, and the
+    footage is refused.
+    """
+    kept, turned = np.ones(len(frames), bool), turns(landmarks)
+    if len(shots := _shots(sightings, thumbnails)) < 2:
+        return kept
+    views = [_plainest(shot, turned) for shot in shots]
+    faces = np.array([np.mean([likeness.describe(frames[i], landmarks[i]) for i in view], 0) for view in views])
+    faces /= np.linalg.norm(faces, axis=1, keepdims=True)
+    sideways = np.array([turned[view].mean() > FRONTAL for view in views])
+    limits = np.where(sideways[:, None] | sideways, likeness.APART_TURNED, likeness.APART)
+    alike = likeness.distances(faces, faces) <= limits
+    # A face from the side is like too many others to stand for anyone, unless there is no other.
+    seen_for = np.where(sideways & ~sideways.all(), 0, alike @ [len(shot) for shot in shots])
+    ours = alike[main := seen_for.argmax()]
+    if ours.all():
+        return kept
+
+    clips = np.array([sightings["clip"][shot[0]] for shot in shots])
+
+    def place(number: int) -> str:
+        """The file and, if it has several shots, the time."""
+        minutes, seconds = divmod(int(sightings["time"][shots[number][0]]), 60)
+        moment = f" at {minutes}:{seconds:02}" if (clips == clips[number]).sum() > 1 else ""
+        return f"{paths[clips[number]]}{moment}"
+
+    others = listed(list(dict.fromkeys(place(number) for number in np.flatnonzero(~ours).tolist())))
+    found = f"The footage seems to show more than one person: one in {place(int(main))}, and another in {others}."
+    if 2 * len(set(clips[ours])) <= len(set(clips)):
+        raise UnusableFootage(f"{found} Give footage of one person, in one light.")
+    log.warning("%s Only the first is learned.", found)
+    kept[np.concatenate([shots[number] for number in np.flatnonzero(~ours)])] = False
+    return kept
+
+
+def _shots(sightings: Array, thumbnails: Array) -> list[Array]:
+    """The numbers of the frames in each photo, and in each stretch of video between cuts."""
+    jumps = np.abs(np.diff(thumbnails, axis=0)).mean((1, 2, 3)) > _CUT
+    starts = np.flatnonzero(jumps | (np.diff(sightings["clip"]) != 0)) + 1
+    shots = [np.arange(*ends) for ends in pairwise([0, *starts.tolist(), len(sightings)])]
+    in_clip = np.bincount(sightings["clip"])[sightings["clip"]]
+    return [shot for shot in shots if len(shot) == in_clip[shot[0]] or np.ptp(sightings["time"][shot]) >= _BRIEF]
+
+
+def _plainest(shot: Array, turned: Array) -> Array:
+    """A few of a shot's frames, spread over those in which the head is turned least."""
+    candidates = shot[turned[shot] <= max(FRONTAL, np.quantile(turned[shot], 0.1))]
+    return candidates[:: -(-len(candidates) // _VIEWS)]
