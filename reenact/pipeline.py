@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
+import cv2
 import numpy as np
 
 from reenact.aflc.converter import Converter, Unconverted
@@ -19,6 +20,7 @@ from reenact.aflc.relative import Relative
 from reenact.aflc.strength import strengthened
 from reenact.arrays import Picture, Points
 from reenact.errors import ReenactError
+from reenact.face.landmarks import flipped
 from reenact.face.tracker import Tracker
 from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
@@ -122,18 +124,32 @@ class Reenactor:
         self._converter = self._new_converter()
         self.face_seen = False  # in the last frame
 
-    def set_neutral(self) -> None:
-        """Take the next face that `frame` sees as the stream's face at rest, in place of the running estimate."""
-        self._stream.set_neutral()
+    def set_neutral(self, *, wait: bool = True) -> None:
+        """Take the next face that `frame` sees as the stream's face at rest, in place of the running estimate.
+
+        Without `wait`, that face must be in the very next frame, or nothing changes.
+        """
+        self._stream.set_neutral(wait=wait)
+
+    @property
+    def neutral_is_set(self) -> bool:
+        """Whether `set_neutral` has taken a face. A frame of another size, or `reset`, drops it."""
+        return self._stream.neutral_is_set
 
     def take_over(self, other: "Reenactor") -> None:
         """Go on with another Reenactor's live stream. This is how its target or settings change without a stumble."""
         self._stream = other._stream
 
-    def frame(self, picture: Picture, time: float | None = None) -> Picture:
-        """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now."""
+    def frame(self, picture: Picture, time: float | None = None, *, mirror: bool = False) -> Picture:
+        """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now.
+
+        With `mirror` the target moves as the source's mirror image does. It may change from frame to frame.
+        """
         picture, time = checked_picture(picture), monotonic() if time is None else float(time)
         seen = self._stream.see(picture, time)
+        if mirror:  # after tracking, so that the stream keeps its face and its neutral
+            seen = seen and (flipped(seen[0], picture.shape[1]), flipped(seen[1], picture.shape[1]))
+            picture = cv2.flip(picture, 1) if self._needs_pictures else picture
         points = None if seen is None else self._converted(self._converter, *seen, picture)
         self.face_seen = seen is not None
         return self._shown(self._bridge.step(points, time), picture)

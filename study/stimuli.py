@@ -18,6 +18,7 @@ from reenact.media.folders import media_in
 from reenact.media.label import bannered
 from reenact.media.pictures import fitted, is_picture, read_picture
 from reenact.media.reader import Video
+from reenact.media.timing import at_constant_rate
 from reenact.media.writer import write_silent_video
 from reenact.progress import Progress
 from study.plan import Plan
@@ -113,15 +114,8 @@ def _pictures(stimulus: Stimulus, rate: Fraction, size: int, aspect: float | Non
     if stimulus.video is None:
         yield from repeat(finished(read_picture(stimulus.path)))
     while stimulus.video:
-        due = shown = None  # the middle of the next picture's time, and the frame that is on show
         with closing(stimulus.video.frames()) as frames:
-            for frame in frames:
-                due = frame.time + 1 / rate / 2 if due is None else due
-                while shown and due < frame.time:
-                    yield finished(shown.picture)
-                    due += 1 / rate
-                shown = frame
-        yield from repeat(finished(frame.picture), max(1, round(frame.duration * rate)))
+            yield from (finished(frame.picture) for frame in at_constant_rate(frames, rate))
 
 
 def write_media(stimuli: dict[str, dict[str, Stimulus]], study: Path, size: int, progress: Progress) -> None:

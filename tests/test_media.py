@@ -13,6 +13,7 @@ from reenact import ReenactError
 from reenact.media.label import labelled
 from reenact.media.pictures import is_picture, read_picture, write_picture
 from reenact.media.reader import Frame, Video
+from reenact.media.timing import at_constant_rate
 from reenact.media.writer import write_video
 
 MARK = "http://cv.iptc.org/newscodes/digitalsourcetype/trainedAlgorithmicMedia"
@@ -294,3 +295,34 @@ def test_half_a_download_is_not_taken_for_a_shorter_video(tmp_path, performance,
 )
 def test_a_recording_that_states_no_length_is_whole(tmp_path, picture, name, muxing):
     assert len(list(Video(write_clip(tmp_path / name, [picture] * 30, muxing=muxing)).frames())) == 30
+
+
+def test_a_recording_that_states_no_rate_gets_its_real_one(picture, tmp_path):
+    """As a browser writes it: times to the millisecond, at no steady pace."""
+    steps = np.random.default_rng(0).integers(25, 56, 59)
+    times = [Fraction(int(time), 1000) for time in (0, *steps.cumsum())]
+    with av.open(str(tmp_path / "recording.webm"), "w") as container:
+        stream = container.add_stream("libvpx", 1000, width=192, height=256)
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            frame.pts = int(1000 * time)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    video = Video(tmp_path / "recording.webm")
+    write_video(tmp_path / "out.mp4", video.frames(), video)
+    with av.open(str(tmp_path / "out.mp4")) as container:
+        written = container.streams.video[0]
+        assert video.rate == written.codec_context.framerate == round(1000 / steps.mean()) and written.base_rate < 61
+    assert read_clip(tmp_path / "out.mp4")[1] == times
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_constant_rate_keeps_the_order_the_length_and_the_last_frame(seed):
+    random = np.random.default_rng(seed)
+    rate, times = Fraction(int(random.integers(5, 60))), random.integers(5, 90, 40).cumsum().tolist()
+    given = [Frame(number, Fraction(time, 1000), 1 / rate) for number, time in enumerate(times)]
+    made = list(at_constant_rate(given, rate))
+    assert [frame.time for frame in made] == [given[0].time + number / rate for number in range(len(made))]
+    assert made[-1].picture == 39 and abs(made[-1].time - given[-1].time) <= 1 / rate / 2
+    for frame in made[:-1]:
+        assert given[frame.picture].time <= frame.time + 1 / rate / 2 < given[frame.picture + 1].time

@@ -185,6 +185,27 @@ def test_a_stream_keeps_its_neutral_face_when_it_is_taken_over(target, performan
     assert cv2.PSNR(second.frame(performance[1][5], 0.04), second.target.portrait()) > 38
 
 
+@pytest.mark.parametrize("converter", ["relative", "paper"])
+def test_the_mirror_gives_what_a_mirrored_camera_does(target, performance, converter):
+    def last(flip, **mirror):
+        reenactor = Reenactor(target, converter=converter, label=False)
+        reenactor.set_neutral()
+        pictures = [np.ascontiguousarray(picture[:, ::flip]) for picture in performance[1][:15]]
+        return [reenactor.frame(picture, n / 25, **mirror) for n, picture in enumerate(pictures)][-1]
+
+    mirrored = last(1, mirror=True)
+    assert cv2.PSNR(mirrored, last(-1)) > cv2.PSNR(mirrored, last(1)) + 6
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_set_neutral_waits_for_a_face_only_if_it_may(target, performance, wait):
+    reenactor, face = Reenactor(target), performance[1][5]
+    reenactor.set_neutral(wait=wait)
+    for time, picture in enumerate((0 * face, face)):
+        reenactor.frame(picture, time)
+    assert reenactor.face_seen and reenactor.neutral_is_set == wait
+
+
 def test_a_video_without_a_face_can_be_cancelled_and_is_never_drawn(target, tmp_path, monkeypatch):
     source, reenactor, calls = write_clip(tmp_path / "a.mp4", [scene((64, 64))] * 300), Reenactor(target), []
     monkeypatch.setattr(target.renderer(), "render_all", None)

@@ -134,14 +134,14 @@ class RunningNeutral:
         self._neutral = self._goal = photo_neutral(points)
         self._seen = deque([points], maxlen=240)
         self._time = self._sampled = self._renewed = time
-        self._held = False
+        self.held = False
 
     def hold(self, points: Points) -> None:
         """Take this face as the neutral one, and stop estimating."""
-        self._neutral, self._held = points, True
+        self._neutral, self.held = points, True
 
     def update(self, points: Points, time: float) -> Points:
-        if self._held:
+        if self.held:
             return self._neutral
         if abs(time - self._sampled) >= self._SAMPLE_EVERY:
             self._seen.append(points)

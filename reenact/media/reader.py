@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby, tee
+from itertools import groupby, islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ SUFFIXES |= {".webm", ".wmv"}
 _SEEK_PAST = 5.0  # seconds
 _ENDING = 10.0  # seconds; long enough to hold a key frame
 _FASTEST = 125  # frames a second; a video with more counts as that much longer
+_USUAL_RATE = 25  # frames a second, for a file that does not tell
+_RATE_FRAMES = 900  # half a minute of a camera, which evens out a slow start
 # No decoder, not even the one that FFmpeg tries as it opens a file, may allocate more. The margin is for padded rows.
 _BOUNDED = {"max_pixels": str(MAX_VIDEO_PIXELS * 21 // 20)}
 
@@ -64,11 +66,14 @@ class Video:
             check_whole(self.path, container)
             self._index = stream.index
             self._aspect = exact(stream.sample_aspect_ratio or 1)
-            self.rate = exact(stream.guessed_rate or stream.average_rate or 25)
+            self.rate = exact(stream.guessed_rate or stream.average_rate or _USUAL_RATE)
             self.time_base = exact(stream.time_base or 1 / self.rate)
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None
+            # A browser's recording states no rate. FFmpeg then gives its clock's, and one tick as each frame's length.
+            self._states_rate = self.rate <= _FASTEST
+            self.rate = self.rate if self._states_rate else self._measured_rate()
             self._first_size = self._shown_size(codec if codec.width else self._first_frame())
 
     def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
@@ -98,6 +103,16 @@ class Video:
                 if seconds > enough:
                     break
         return seconds
+
+    def _measured_rate(self) -> Fraction:
+        """The mean of its first frames, to the nearest whole number, since their times are only to the millisecond."""
+        with self._opened() as (container, stream):
+            times = {
+                packet.pts for packet in islice(packets(container, stream), _RATE_FRAMES) if packet.pts is not None
+            }
+        if len(times) < 2:
+            return Fraction(_USUAL_RATE)
+        return Fraction(max(1, round((len(times) - 1) / ((max(times) - min(times)) * self.time_base))))
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
@@ -152,7 +167,7 @@ class Video:
             # Theora repeats a frame by an empty packet. One with no time either is the end, which flushes the decoder.
             given = (packet for packet in packets(container, stream) if packet.size or packet.pts is None)
             for frame in (frame for packet in given for frame in stream.decode(packet)):
-                duration = frame.duration * self.time_base or 1 / self.rate
+                duration = (self._states_rate and frame.duration * self.time_base) or 1 / self.rate
                 if frame.pts is None:
                     time = Fraction(0) if last is None else last + duration
                 else:

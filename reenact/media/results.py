@@ -16,13 +16,19 @@ def result_name(source: Path, taken: dict[str, Path]) -> str:
 
 
 def recorded_job(path: Path) -> str | None:
-    """None unless the file is an earlier result."""
+    """None unless the file is an earlier result.
+
+    A video that records no job, such as a Live recording, was made from no file. It cannot be made again, and so does
+    not count.
+    """
     try:
-        return picture_job(path) if is_picture(path) else video_job(path)
+        return picture_job(path) if is_picture(path) else video_job(path) or None
     except ReenactError:
         return None
 
 
 def check_replaceable(path: Path, *, overwrite: bool) -> None:
     if not overwrite and path.exists() and path.stat().st_size and recorded_job(path) is None:
-        raise ReenactError(f"{path}: this exists and is not an earlier result. Use another name, or --overwrite.")
+        raise ReenactError(
+            f"{path}: this exists and is not an earlier result of a command. Use another name, or --overwrite."
+        )

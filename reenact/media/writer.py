@@ -20,7 +20,9 @@ from reenact.media.sound import check_sound, sound_packets
 from reenact.threads import CORES
 
 # Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
-_X264 = {"crf": "15", "preset": "superfast", "bf": "0", "x264-params": "chromaloc=1", "threads": str(-(-CORES // 2))}
+# `force-cfr` moves no frame. It makes the stream declare the frame rate, where it would declare its clock's.
+_X264 = {"crf": "15", "preset": "superfast", "bf": "0", "threads": str(-(-CORES // 2))}
+_X264 |= {"x264-params": "chromaloc=1:force-cfr=1"}
 _MP4 = {"movflags": "+faststart+use_metadata_tags"}
 
 
