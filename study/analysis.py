@@ -58,9 +58,10 @@ class Finding:
 class Analysis:
     scale: list[str]
     findings: list[Finding]
-    counts: dict[str, int]
+    counts: dict[str, int]  # started = finished + unfinished; finished - excluded + unfinished_included = included
     demographics: dict[str, dict[str, int]]  # of those included
-    excluded: dict[str, str]  # the reason for each participant who is left out
+    excluded: dict[str, str]  # the reason for each participant who has finished and is left out
+    unfinished: dict[str, str]  # the same for those who are left out and have not finished
     kept_anyway: dict[str, str]  # the same for those whom the plan would leave out
     flagged: dict[str, float | None]  # the correlation with the mean scores; None for one score throughout
     flag_limit: float | None
@@ -73,14 +74,15 @@ def analyse(ratings: Ratings, keep: Keep = "finished") -> Analysis:
     kept = reasons.isin(["", UNFINISHED] if keep == "unfinished" else [""]) | (keep == "everyone")
     kept &= (reasons == "") | reasons.index.isin(ratings.rows.participant)  # some stop before their first rating
     rows = ratings.rows[ratings.rows.participant.isin(reasons.index[kept])]
-    unfinished = int(reasons.str.startswith(UNFINISHED).sum())
+    unfinished = reasons.str.startswith(UNFINISHED)
     counts = {
         "planned": ratings.planned,
         "started": len(reasons),
-        "finished": len(reasons) - unfinished,
-        "unfinished": unfinished,
+        "finished": int((~unfinished).sum()),
+        "unfinished": int(unfinished.sum()),
         "withdrawn": ratings.withdrawn,
-        "excluded": int((~kept).sum()),
+        "excluded": int((~kept & ~unfinished).sum()),
+        "unfinished_included": int((kept & unfinished).sum()),
         "included": int(kept.sum()),
         "ratings": len(rows),
     }
@@ -91,7 +93,8 @@ def analyse(ratings: Ratings, keep: Keep = "finished") -> Analysis:
         findings=[_finding(question, rows[rows.question == question], ratings) for question in ratings.questions],
         counts={name: count for name, count in counts.items() if count is not None},
         demographics={name: answers[name].value_counts().sort_index().to_dict() for name in answers},
-        excluded=reasons[~kept].to_dict(),
+        excluded=reasons[~kept & ~unfinished].to_dict(),
+        unfinished=reasons[~kept & unfinished].to_dict(),
         kept_anyway=reasons[kept & (reasons != "")].to_dict(),
         flagged=flagged,
         flag_limit=flag_limit,

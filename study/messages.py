@@ -15,20 +15,26 @@ _ID = r"^[\w-]{1,64}$"
 class Caller(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
     token: str | None = Field(None, pattern=TOKEN)  # the page makes it, so that joining can be repeated
+
+
+class Arrival(Caller):
+    """With the three IDs of the Prolific link that opened the page, if one did."""
+
     prolific_pid: str | None = Field(None, pattern=_ID)
+    prolific_study: str | None = Field(None, pattern=_ID)
+    prolific_session: str | None = Field(None, pattern=_ID)
+    own_link: bool = False  # they have been asked, and say that the link is theirs
 
 
-class Joining(Caller):
+class Joining(Arrival):
     token: str = Field(pattern=TOKEN)
     consent: Literal[True]
     age: Age | None = None
     gender: Gender | None = None
-    prolific_study: str | None = Field(None, pattern=_ID)
-    prolific_session: str | None = Field(None, pattern=_ID)
 
 
 class AtTrial(Caller):
-    position: int = Field(ge=0)
+    position: int = Field(ge=0, lt=2**31)
 
 
 class Wanted(AtTrial):

@@ -12,6 +12,7 @@ from reenact.errors import ReenactError
 from reenact.files import replacing
 from study import schema
 from study.plan import PLAN_FILE, load_plan
+from study.slots import Slots
 from study.store import Store
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def opened_study(folder: Path, database: str | None = None) -> Iterator["Running
                     f"{own.database}: this holds ratings already. Leave out --database, or move the file away."
                 )
     with schema.opened_database(url) as engine:
-        store = Store(engine, plan.meaning() | {"media": media}, folder / PLAN_FILE)
+        store = Store(engine, plan.meaning() | {"media": media}, Slots(plan), folder / PLAN_FILE)
         if url != own and not (note := folder / schema.ELSEWHERE_FILE).exists():
             with replacing(note) as partial:
                 partial.write_text(schema.described(url) + "\n", "utf-8")

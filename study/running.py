@@ -7,7 +7,7 @@ from typing import Any, get_args
 from urllib.parse import quote
 
 from reenact.errors import ReenactError
-from study.messages import Age, Answer, Caller, Gender, Joining, Wanted
+from study.messages import Age, Answer, Arrival, Caller, Gender, Joining, Wanted
 from study.plan import Plan
 from study.schedule import trials_of
 from study.stimuli import Index, media_path
@@ -17,31 +17,49 @@ _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
 _LEFT = {"source": "Source", "target": "Target person"}
 
 
+def _is_whole_link(arrival: Arrival, person: Participant) -> bool:
+    """Every researcher they have worked for knows a participant's ID. The session's is in their own link alone."""
+    given = arrival.prolific_study, arrival.prolific_session
+    return person.prolific_session is not None and given == (person.prolific_study, person.prolific_session)
+
+
 class Running:
     def __init__(self, folder: Path, plan: Plan, media: Index, store: Store) -> None:
         self.plan, self._folder, self._media, self._store = plan, folder, media, store
         self._trials = cache(partial(trials_of, plan))
-        self._room: tuple[int, float] = plan.participants, plan.dropout_minutes
 
-    def state(self, caller: Caller) -> dict[str, Any]:
-        if person := self._store.find(caller.token, caller.prolific_pid):
+    def state(self, arrival: Arrival) -> dict[str, Any]:
+        """A Prolific link outranks the token, which may be that of the last person at this browser."""
+        person = self._store.find(arrival.token)
+        if person and arrival.prolific_pid in (None, person.prolific_pid):
             return self._next(person)
-        if not self._store.has_room(*self._room):
-            return {"page": "full"}
-        return {"page": "consent", "consent": self.plan.consent, "age": get_args(Age), "gender": get_args(Gender)}
+        if known := self._store.find_from_prolific(arrival.prolific_pid):
+            if not _is_whole_link(arrival, known):
+                return {"page": "taken"}
+            return self._next(known) if arrival.own_link else {"page": "returning"}
+        outside = {"unknown_token": arrival.token is not None and person is None}
+        if not arrival.prolific_pid and not self._store.has_room():
+            return outside | {"page": "full"}
+        form = {"consent": self.plan.consent, "age": get_args(Age), "gender": get_args(Gender)}
+        return outside | form | {"page": "consent"}
 
     def join(self, joining: Joining) -> dict[str, Any]:
-        about = joining.model_dump(exclude={"token"}) | {"consent": self.plan.consent}
-        person = self._store.join(*self._room, joining.token, about)
-        return self._next(person) if person else {"page": "full"}
+        about = joining.model_dump(exclude={"token", "own_link"}) | {"consent": self.plan.consent}
+        self._store.join(joining.token, about)
+        return self.state(joining)
 
     def rate(self, answer: Answer) -> dict[str, Any]:
-        """An answer to any trial but the next changes nothing, so that sending one twice is harmless."""
+        """An answer to any trial but the next changes nothing, so that sending one twice is harmless.
+
+        `stored` says whether the answer counts, by this call or by an earlier one whose reply was lost.
+        """
         person, stored = self._store.find(answer.token), False
         if person and answer.position == person.position < len(trials := self._trials(person.slot)):
             code = self.plan.completion.code or token_hex(4).upper()
             stored = self._store.rate(person, trials, answer.score, answer.response_ms, code)
-        return self.state(Caller(token=answer.token)) | {"stored": stored}
+        if person and not stored:
+            stored = self._store.holds(person, answer.position, answer.score, answer.response_ms)
+        return self.state(Arrival(token=answer.token)) | {"stored": stored}
 
     def withdraw(self, caller: Caller) -> dict[str, Any]:
         self._store.withdraw(caller.token or "")
@@ -61,21 +79,21 @@ class Running:
             raise ReenactError(f"{path}: this clip cannot be read ({error.strerror}). Restore it.") from None
 
     def _next(self, person: Participant) -> dict[str, Any]:
+        who = {"token": person.token, "from_prolific": person.prolific_pid is not None}
         if code := person.completion_code:
             from_prolific = person.prolific_pid and self.plan.completion.code
             link = self.plan.completion.return_url or (
                 _PROLIFIC_RETURN + quote(code, safe="") if from_prolific else None
             )
-            return {"page": "done", "token": person.token, "code": code, "link": link}
+            return who | {"page": "done", "code": code, "link": link}
         trials = self._trials(person.slot)
         trial = trials[person.position]
         question = self.plan.question(trial.question)
         told = (
             trial.told and f"This trial checks your attention. Choose {trial.told}, {self.plan.scale[trial.told - 1]}."
         )
-        return {
+        return who | {
             "page": "trial",
-            "token": person.token,
             "position": person.position,
             "total": len(trials) - 1,
             "question": told or question.text,

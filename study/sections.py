@@ -57,7 +57,7 @@ def _table(analysis: Analysis) -> Section:
         notes.append(f"Repeats of a rating by the same participant are counted: {analysis.repeated} in all.")
     if not analysis.counts["ratings"]:
         notes = ["There are no ratings to include yet."]
-        if analysis.excluded:
+        if analysis.excluded or analysis.unfinished:
             notes.append("Everyone so far is left out, for the reasons below. --no-exclusions includes them.")
     return Section(FIRST_TITLE, header, lines, notes, 2)
 
@@ -87,13 +87,26 @@ def _tests(finding: Finding) -> Section:
     return Section(f"Tests: {finding.question}", header, rows, notes, 2)
 
 
+def _counted(counts: dict[str, int]) -> list[str]:
+    """Each sentence is a sum that the reader can check."""
+    said = ["{started} started: {finished} finished, and {unfinished} still rating or stopped early."]
+    if early := counts["unfinished_included"]:
+        said.append("{included} included: {rest} who finished, and {unfinished_included} who did not.")
+    said.append("Of the {finished} who finished: {rest} included, and {excluded} excluded.")
+    if counts.get("withdrawn"):
+        said.append("{withdrawn} more withdrew or had their answers deleted.")
+    if "planned" in counts:
+        said.append("The plan is for {planned}.")
+    return [" ".join(said).format(**counts, rest=counts["included"] - early)]
+
+
 def _people(analysis: Analysis) -> Section:
-    counts = {name: count for name, count in analysis.counts.items() if name != "ratings"}
-    notes = [", ".join(f"{count} {name}" for name, count in counts.items()) + "."]
+    notes = _counted(analysis.counts)
     for name, answers in analysis.demographics.items():
         if answers:
             notes.append(f"{name.capitalize()}: " + ", ".join(f"{text} ({n})" for text, n in answers.items()) + ".")
-    rows = [[name, "left out", reason] for name, reason in analysis.excluded.items()]
+    rows = [[name, "excluded", reason] for name, reason in analysis.excluded.items()]
+    rows += [[name, "not included", reason] for name, reason in analysis.unfinished.items()]
     rows += [[name, "kept against the plan", reason] for name, reason in analysis.kept_anyway.items()]
     for name, r in analysis.flagged.items():
         why = f"r = {_number(r)} with the mean scores, at most {_number(analysis.flag_limit)}"

@@ -19,10 +19,10 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from reenact.errors import ReenactError
 from reenact.wording import plain
 from study.defaults import HOST
-from study.messages import TOKEN, Answer, Caller, Joining, Wanted
+from study.messages import TOKEN, Answer, Arrival, Caller, Joining, Wanted
 from study.opening import opened_study
 from study.running import Running
-from study.web import MOUNT_OPTIONS, THEME, listen, private_blocks
+from study.web import MOUNT_OPTIONS, SHARED_CSS, THEME, listen, private_blocks
 
 _MAX_BODY = 2048  # bytes
 _PRIVATE = {"Cache-Control": "no-store"}
@@ -66,7 +66,7 @@ def _endpoint(model: type[BaseModel], work: Callable[[Any], object]) -> Callable
 def mount_study(app: FastAPI, study: Running, path: str = "") -> None:
     """The trials do not go through Gradio's queue: a plain call is quicker, and can be repeated after a restart."""
     calls: dict[str, tuple[type[BaseModel], Callable[[Any], object]]] = {
-        "state": (Caller, study.state),
+        "state": (Arrival, study.state),
         "join": (Joining, study.join),
         "clip": (Wanted, study.clip),
         "rate": (Answer, study.rate),
@@ -81,10 +81,10 @@ def mount_study(app: FastAPI, study: Running, path: str = "") -> None:
         app.add_route(path, lambda request: RedirectResponse(f"{path.rsplit('/', 1)[1]}/?{request.url.query}"))
     with private_blocks(study.plan.title) as blocks:
         markup = f"<h1>{escape(study.plan.title)}</h1>{_static('study.html')}"
-        script = f"const TOKEN = /{TOKEN}/;\n{_static('study.js')}"
+        script = "\n".join([f"const TOKEN = /{TOKEN}/;", *map(_static, ("identity.js", "player.js", "study.js"))])
         gr.HTML(markup, js_on_load=script, apply_default_css=False, elem_id="study")
     gr.mount_gradio_app(
-        app, blocks, path or "/", theme=THEME, css=_static("study.css"), footer_links=[], **MOUNT_OPTIONS
+        app, blocks, path or "/", theme=THEME, css=SHARED_CSS + _static("study.css"), footer_links=[], **MOUNT_OPTIONS
     )
 
 

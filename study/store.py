@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from threading import Lock
 from typing import Any
 
@@ -13,9 +13,13 @@ import sqlalchemy as sa
 from reenact.errors import ReenactError
 from study.schedule import Trial
 from study.schema import SCHEMA_VERSION, has_ratings, holds_study, metadata, participants, ratings, study, unusable
+from study.slots import Slots
 
 _DONE = sa.select(sa.func.count()).where(ratings.c.participant == participants.c.id).scalar_subquery()
-_PERSON = sa.select(*participants.c["id", "token", "slot", "prolific_pid", "completion_code"], _DONE.label("position"))
+_PERSON = sa.select(
+    *participants.c["id", "token", "slot", "prolific_pid", "prolific_study", "prolific_session", "completion_code"],
+    _DONE.label("position"),
+)
 _LOCK = study.update().values(id=1)
 
 
@@ -25,6 +29,8 @@ class Participant:
     token: str
     slot: int
     prolific_pid: str | None
+    prolific_study: str | None
+    prolific_session: str | None
     completion_code: str | None
     position: int  # of their next trial
 
@@ -49,8 +55,8 @@ def check_meaning(connection: sa.Connection, meaning: dict[str, Any], where: obj
 
 
 class Store:
-    def __init__(self, engine: sa.Engine, meaning: dict[str, Any], where: object) -> None:
-        self._engine, self._meaning, self._where = engine, meaning, where
+    def __init__(self, engine: sa.Engine, meaning: dict[str, Any], slots: Slots, where: object) -> None:
+        self._engine, self._meaning, self._slots, self._where = engine, meaning, slots, where
         # SQLite has one writer, and the others would poll for it with sleeps.
         self._turn = Lock() if engine.name == "sqlite" else nullcontext()
         with self._transaction() as connection:
@@ -79,28 +85,39 @@ class Store:
         if connection.scalar(sa.select(study.c.meaning).with_for_update(read=True)) != self._meaning:
             raise ReenactError(f"{self._where}: another server has started with a changed plan. Stop this one.")
 
-    def find(self, token: str | None, prolific_pid: str | None = None) -> Participant | None:
+    def find(self, token: str | None) -> Participant | None:
         with self._transaction() as connection:
-            return _find(connection, token, prolific_pid)
+            return _find(connection, "token", token)
 
-    def has_room(self, slots: int, dropout_minutes: float) -> bool:
+    def find_from_prolific(self, prolific_pid: str | None) -> Participant | None:
         with self._transaction() as connection:
-            return _free_slot(connection, slots, dropout_minutes) is not None
+            return _find(connection, "prolific_pid", prolific_pid)
 
-    def join(
-        self, slots: int, dropout_minutes: float, token: str, columns: dict[str, str | None]
-    ) -> Participant | None:
-        """The participant, new or known; None if the study is full."""
+    def has_room(self) -> bool:
         with self._transaction() as connection:
-            connection.execute(_LOCK)  # so that two newcomers never get one slot
+            return self._slots.choose(connection, _now(), always=False) is not None
+
+    def join(self, token: str, columns: dict[str, str | None]) -> None:
+        """Add a participant, unless their token or their Prolific ID is known, or the study is full.
+
+        It is never full for someone from Prolific, which counts places itself and refills one the moment it is left.
+        """
+        with self._transaction() as connection:
+            connection.execute(_LOCK)  # so that two newcomers never get one free slot
             self._check_current(connection)
-            if known := _find(connection, token, columns["prolific_pid"]) or _find(connection, token):
-                return known
-            if (slot := _free_slot(connection, slots, dropout_minutes)) is None:
-                return None
-            times = dict.fromkeys(("joined_at", "seen_at"), _now())
-            connection.execute(participants.insert(), {"token": token, "slot": slot, **times, **columns})
-            return _find(connection, token)
+            if _find(connection, "token", token) or _find(connection, "prolific_pid", columns["prolific_pid"]):
+                return
+            if (slot := self._slots.choose(connection, _now(), always=bool(columns["prolific_pid"]))) is not None:
+                times = dict.fromkeys(("joined_at", "seen_at"), _now())
+                connection.execute(participants.insert(), {"token": token, "slot": slot, **times, **columns})
+
+    def holds(self, person: Participant, position: int, score: int, response_ms: int) -> bool:
+        """Whether this is the very answer that is stored for that trial."""
+        answer = sa.select(ratings).filter_by(
+            participant=person.id, position=position, score=score, response_ms=response_ms
+        )
+        with self._transaction() as connection:
+            return connection.execute(answer).first() is not None
 
     def rate(self, person: Participant, trials: Sequence[Trial], score: int, response_ms: int, code: str) -> bool:
         """Store the answer to their next trial, and `code` if it is the last. False if it has been answered already."""
@@ -131,17 +148,6 @@ def delete_participants(connection: sa.Connection, tokens: Sequence[str]) -> Non
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the rows
 
 
-def _find(connection: sa.Connection, token: str | None, prolific_pid: str | None = None) -> Participant | None:
-    """Prolific's ID comes first: the token may be that of the last person at this browser."""
-    match = participants.c.prolific_pid == prolific_pid if prolific_pid else participants.c.token == (token or "")
-    row = connection.execute(_PERSON.where(match)).first()
+def _find(connection: sa.Connection, column: str, value: str | None) -> Participant | None:
+    row = connection.execute(_PERSON.where(participants.c[column] == value)).first() if value else None
     return Participant(**row._asdict()) if row else None
-
-
-def _free_slot(connection: sa.Connection, slots: int, dropout_minutes: float) -> int | None:
-    """The first slot in which nobody has finished or is at work."""
-    recent = participants.c.seen_at > _now() - timedelta(minutes=dropout_minutes)
-    taken = set(
-        connection.scalars(sa.select(participants.c.slot).where(recent | participants.c.completion_code.is_not(None)))
-    )
-    return next((slot for slot in range(slots) if slot not in taken), None)

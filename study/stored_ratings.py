@@ -7,25 +7,15 @@ import pandas as pd
 import sqlalchemy as sa
 
 from study import schema
+from study.exclusions import rules_broken
 from study.opening import stored_study
 from study.plan import PLAN_FILE, Exclusions, load_plan
 from study.ratings import KEYS, PERSONAL, UNFINISHED, Ratings
-from study.schedule import SAME_NEEDS
 from study.store import check_meaning
 
 
 def _exclusion(person: Any, answers: list[Any], rules: Exclusions) -> str:
-    failed = [
-        f"gave {a.score} to the reference against itself" for a in answers if a.kind == "same" and a.score < SAME_NEEDS
-    ]
-    failed += [f"gave {a.score} when told to give {a.told}" for a in answers if a.kind == "told" and a.score != a.told]
-    scores = [answer.score for answer in answers if answer.kind == "rated"]
-    reasons = [] if person.completion_code else [UNFINISHED]
-    if 0 < rules.failed_checks <= len(failed):
-        reasons += failed
-    if rules.one_score_throughout and len(scores) > 1 and len(set(scores)) == 1:
-        reasons.append("gave one score throughout")
-    return "; ".join(reasons)
+    return "; ".join([*([] if person.completion_code else [UNFINISHED]), *rules_broken(answers, rules)])
 
 
 def stored_answers(

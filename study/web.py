@@ -2,6 +2,7 @@
 
 import os
 import socket
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -28,14 +29,20 @@ THEME = gr.themes.Base(
     font_mono=["ui-monospace", "monospace"],
 ).set(
     button_primary_background_fill="*primary_700",
-    button_primary_background_fill_hover="*primary_600",
+    button_primary_background_fill_hover="*primary_800",
     button_primary_background_fill_dark="*primary_700",
-    button_primary_background_fill_hover_dark="*primary_600",
+    button_primary_background_fill_hover_dark="*primary_800",
     button_primary_text_color="white",
     button_large_text_size="*text_md",
     checkbox_border_radius="4px",
     checkbox_border_color_dark="*neutral_400",
+    # Gradio's own greys and white on teal are under the 4.5:1 that small text needs.
+    body_text_color_subdued="*neutral_600",
+    body_text_color_subdued_dark="*neutral_300",
+    block_label_text_color="*neutral_600",
+    block_title_text_color="*neutral_600",
 )
+SHARED_CSS = (Path(__file__).parent / "static" / "shared.css").read_text("utf-8")
 
 
 def private_blocks(title: str) -> gr.Blocks:

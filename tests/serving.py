@@ -104,16 +104,26 @@ def chromium(*switches):
 
 @contextmanager
 def visit(browser, address, **options):
-    """A new visitor's page. It must call no other host, and no script may fail or open a dialog."""
+    """A new visitor's page. It must call no other host, and no script may fail or open a dialog.
+
+    Asked whether to leave the page, the visitor stays.
+    """
     with browser.new_context(**options) as context:
         context.set_default_timeout(40_000)
         page, hosts, trouble = context.new_page(), set(), []
         page.on("request", lambda request: hosts.add(urlparse(request.url).hostname))
         page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("dialog", lambda dialog: dialog.type == "beforeunload" or trouble.append(dialog.message))
+        page.on("dialog", lambda dialog: dialog.dismiss())
         page.goto(address)
         yield page
         assert hosts - {None} == {"127.0.0.1"} and not trouble
+
+
+def asks_before_a_reload(page):
+    with page.expect_event("dialog", timeout=5000) as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    return asked.value.type == "beforeunload"
 
 
 def button(page, name):

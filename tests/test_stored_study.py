@@ -10,7 +10,7 @@ import pytest
 from serving import invoke
 
 from study.cli import app
-from study.messages import Answer, Caller, Wanted
+from study.messages import Answer, Arrival, Wanted
 from study.opening import opened_study
 from study.schedule import trials_of
 
@@ -37,8 +37,9 @@ def stored(tmp_path):
 
 def test_it_reports_the_same_figures(stored):
     report = json.loads(invoke(app, "report", stored, "--format", "json"))
-    counts = {"planned": 4, "started": 3, "finished": 2, "unfinished": 1, "withdrawn": 1, "excluded": 1, "included": 2}
-    assert report["counts"] == counts | {"ratings": 12} and report["excluded"] == {"p004": "unfinished"}
+    counts = {"planned": 4, "started": 3, "finished": 2, "unfinished": 1, "withdrawn": 1, "excluded": 0, "included": 2}
+    assert report["counts"] == counts | {"unfinished_included": 0, "ratings": 12}
+    assert (report["excluded"], report["unfinished"]) == ({}, {"p004": "unfinished"})
     assert [finding["question"] for finding in report["findings"]] == [POSE, "identity"]
     for finding in report["findings"]:
         assert [(row["method"], row["shares"], row["weighted_average"]) for row in finding["table"]] == [
@@ -57,8 +58,13 @@ def test_its_unfinished_participant_goes_on_with_the_same_trials(stored):
     index = json.loads((stored / "media" / "index.json").read_text())
     with opened_study(stored) as study:
         assert list(map(astuple, trials_of(study.plan, 2))) == SLOT_2
-        assert study.state(Caller(prolific_pid="abc123"))["code"] == "5FFFAF34"
-        assert study.state(Caller(token=UNFINISHED))["position"] == 3
+        assert (
+            study.state(Arrival(prolific_pid="abc123", prolific_study="s1", prolific_session="e1", own_link=True))[
+                "code"
+            ]
+            == "5FFFAF34"
+        )
+        assert study.state(Arrival(token=UNFINISHED))["position"] == 3
         shown = study.clip(Wanted(token=UNFINISHED, position=4, side="right"))
         assert shown == (stored / "media" / f"{index['ZetaGAN']['two']}.mp4").read_bytes()
         for position in range(3, 9):

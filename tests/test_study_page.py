@@ -1,14 +1,18 @@
 """Taking part, in real Chromium."""
 
+import io
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import httpx
+import numpy as np
 import pytest
 from fastapi import FastAPI
+from looks import ON_ITS_SIDE, PHONE, faint_text, unseen_focus
+from PIL import Image
 from playwright.sync_api import expect
 from serving import MARKUP, button, chromium, free_port, full_disk, served, server, visit
-from studies import METHODS, attentive, edit
+from studies import METHODS, attentive, edit, take_part
 
 from demo.catalog import Catalog
 from demo.guard import LOOPBACK, Guard
@@ -22,6 +26,7 @@ from study.plan import load_plan
 from study.schedule import trials_of
 from study.server import mount_study
 from study.stored_ratings import read_study
+from study.withdrawing import withdraw_named
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +68,12 @@ def join(page):
     button(page, "Continue").click()
 
 
+def resume(page, code):
+    page.get_by_text("Started in another browser?").click()
+    page.get_by_role("textbox", name="Your resume code").fill(code)
+    button(page, "Resume").click()
+
+
 def test_one_participant_finishes_blind_through_a_reload_another_browser_a_kill_and_a_full_disk(browser, folder):
     edit(folder, 'code = ""', 'code = "CODE123"')
     edit(folder, "You must be 18 or older.", MARKUP)
@@ -100,9 +111,10 @@ def test_one_participant_finishes_blind_through_a_reload_another_browser_a_kill_
                 page.reload()
             if position == 4:
                 at_trial(page, "5 of 8")
-                for way in (link, address + "#" + urlsplit(page.url).fragment):
-                    with visit(browser, way) as other:
-                        at_trial(other, "5 of 8")
+                assert page.url == address
+                with visit(browser, link) as other:
+                    button(other, "Yes, go on").click()
+                    at_trial(other, "5 of 8")
             if position == 6:
                 expect(page.get_by_text("The server is not answering")).to_be_visible()
                 again = server("reenact-study", "serve", folder, "--port", urlsplit(address).port)
@@ -159,10 +171,10 @@ def test_the_example_needs_no_files_and_a_code_resumes_it(browser):
         page.keyboard.press("3")
         at_trial(page, "1 of 14")
         code = page.inner_text("[data-part=token]")
-        button(page, "New participant").click()
-        page.get_by_text("Started in another browser?").click()
-        page.get_by_label("Your resume code").fill(code.lower())
-        button(page, "Resume").click()
+        button(page, "New participant").dblclick()
+        expect(page.get_by_role("dialog")).to_contain_text(code)
+        button(page, "Start a new participant").click()
+        resume(page, code.lower())
         at_trial(page, "1 of 14")
 
         # The first call gets no reply, and so runs out of time. The second is refused, and is the last.
@@ -190,9 +202,7 @@ def test_two_tabs_are_one_participant_who_can_resume_a_full_study(browser, folde
         assert second.inner_text("[data-part=token]") == code
         with visit(browser, address) as other:
             expect(other.get_by_text("all the participants it needs")).to_be_visible()
-            other.get_by_text("Started in another browser?").click()
-            other.get_by_label("Your resume code").fill(code)
-            button(other, "Resume").click()
+            resume(other, code)
             at_trial(other, "Practice")
 
         # The first tab holds the next trial's clips. They are not those of whoever joins there next.
@@ -200,6 +210,132 @@ def test_two_tabs_are_one_participant_who_can_resume_a_full_study(browser, folde
         button(second, "Delete them").click()
         expect(second.get_by_text("You have withdrawn")).to_be_visible()
         page.keyboard.press("3")
+        expect(page.get_by_text("no longer in the study")).to_be_visible()
         with page.expect_request(lambda r: r.url.endswith("/clip") and r.post_data_json["position"] == 1):
             join(page)
             at_trial(page, "Practice")
+
+
+def test_a_copied_address_is_nobody_and_a_removed_pilot_is_told(browser, folder):
+    with study_alone(folder) as address, visit(browser, address) as pilot:
+        join(pilot)
+        at_trial(pilot, "Practice")
+        codes = [pilot.inner_text("[data-part=token]")]
+        withdraw_named(folder, None, ["p001"])
+        for copied in (pilot.url, pilot.url, f"{address}#{codes[0].replace('-', '')}"):  # the last as 0.3.0 wrote it
+            with visit(browser, copied) as person:
+                join(person)
+                at_trial(person, "Practice")
+                codes.append(person.inner_text("[data-part=token]"))
+        pilot.reload()
+        expect(pilot.get_by_text("no longer in the study")).to_be_visible()
+        join(pilot)
+        at_trial(pilot, "Practice")
+        codes.append(pilot.inner_text("[data-part=token]"))
+    assert len(set(codes)) == 5 and list(read_study(folder).people.index) == ["p002", "p003", "p004", "p005"]
+
+
+def test_prolific_links_are_asked_about_and_every_end_without_a_code_says_to_return(browser, folder):
+    edit(folder, "participants = 6", "participants = 1")
+    with study_alone(folder) as address:
+
+        def link(pid, session):
+            return f"{address}?PROLIFIC_PID={pid}&STUDY_ID=s&SESSION_ID={session}"
+
+        def says_to_return(page):
+            expect(page.get_by_text("return your submission").locator("visible=true")).to_have_count(1)
+
+        with visit(browser, link("ann", "1")) as page:
+            join(page)
+            at_trial(page, "Practice")
+            code = page.inner_text("[data-part=token]")
+            page.goto(link("bob", "2"))  # at the same browser, while the one slot is held
+            join(page)
+            at_trial(page, "Practice")
+            assert page.inner_text("[data-part=token]") != code
+            page.reload()
+            button(page, "Withdraw").click()
+            button(page, "Delete them").click()
+            says_to_return(page)
+        with visit(browser, link("ann", "1")) as page:
+            button(page, "No, it is someone else's").click()
+            assert code not in page.content()
+            page.goto(link("ann", "3"))
+            says_to_return(page)
+            page.goto(link("cat", "4"))
+            button(page, "No, thank you").click()
+            says_to_return(page)
+            page.reload()
+            resume(page, code)
+            at_trial(page, "Practice")
+            page.reload()
+            expect(page.locator("[data-part=token]")).to_have_text(code)
+
+
+def test_no_key_or_stale_tab_loses_an_answer_unsaid(browser, folder):
+    with study_alone(folder) as address, visit(browser, address) as page:
+        join(page)
+        button(page, "Start").click()
+        for key in ("Enter", "Tab", "Enter"):  # while the clip plays
+            page.keyboard.press(key)
+        expect(page.locator(".scale button").first).to_be_focused()
+        at_trial(page, "Practice")
+        (stale := page.context.new_page()).goto(address)
+        at_trial(stale, "Practice")
+        button(page, "New participant").click()
+        page.keyboard.press("2")
+        page.keyboard.press("Enter")  # Go back
+        page.keyboard.press("4")
+        at_trial(page, "1 of 8")
+        stale.keyboard.press("1")
+        at_trial(stale, "1 of 8")
+        expect(stale.get_by_text("answered in another tab")).to_be_visible()
+    assert [line.split(",")[4] for line in export(folder).splitlines()[1:]] == ["4"]
+
+
+def test_the_completion_code_is_not_lost_in_one_press(browser, folder):
+    with opened_study(folder) as study:
+        done = take_part(study, 0)
+    with study_alone(folder) as address, visit(browser, address) as page:
+        resume(page, done["token"])
+        button(page, "New participant").click()
+        expect(page.get_by_role("dialog")).to_contain_text(done["code"])
+        page.keyboard.press("Escape")
+        page.reload()
+        expect(page.locator("[data-part=code]")).to_have_text(done["code"])
+
+
+def test_clips_that_part_are_brought_together_with_no_change_of_speed(browser):
+    with server("reenact-study", "serve", "--example") as (address, _), visit(browser, address) as page:
+        join(page)
+        button(page, "Start").click()
+        gaps, seeks, rates = page.evaluate(
+            """async () => {
+              const videos = [...document.querySelectorAll("video")], gaps = [], seeks = [0, 0], rates = [];
+              const until = async (test) => { while (!test()) await new Promise(requestAnimationFrame) };
+              const gap = () => gaps.push(videos[0].currentTime - videos[1].currentTime);
+              videos.forEach((video) => video.addEventListener("ratechange", () => rates.push(video.playbackRate)));
+              await until(() => videos[1].currentTime > 0.4 && videos[1].currentTime < 0.7);
+              videos[1].currentTime -= 0.3; // as after a stumble
+              gap();
+              videos.forEach((video, side) => video.addEventListener("seeked", () => seeks[side]++));
+              await until(() => videos[1].currentTime > 1.1);
+              gap();
+              return [gaps, seeks, rates];
+            }"""
+        )
+    assert gaps[0] > 0.2 and abs(gaps[1]) < 0.1 and seeks[0] > 0 and rates == []
+
+
+@pytest.mark.parametrize(("viewport", "scheme"), [(PHONE, "dark"), (ON_ITS_SIDE, "light")])
+def test_a_trial_fits_a_phone_and_can_be_read(browser, folder, viewport, scheme):
+    with study_alone(folder) as address, visit(browser, address, viewport=viewport, color_scheme=scheme) as page:
+        expect(button(page, "No, thank you")).to_be_visible()
+        assert faint_text(page) == [] and unseen_focus(page) == (3, [])
+        join(page)
+        at_trial(page, "Practice")
+        for part in page.locator("video, .scale button, [data-part=question]").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
+        bar = np.asarray(Image.open(io.BytesIO(page.locator("progress").screenshot())).convert("RGB"), int)
+        assert np.abs(bar[len(bar) // 2, 20] - bar[0, 0]).max() < 20  # inside it is as the page beyond its corner
+        assert faint_text(page) == [] and unseen_focus(page) == (7, [])

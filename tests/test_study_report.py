@@ -158,17 +158,22 @@ def test_exclusions_have_reasons_and_the_export_gives_the_same_report(folder, tm
         take_part(study, 0, age="25 to 34", gender="Woman", prolific_pid="-1")
         take_part(study, 1)
         take_part(study, 2, lambda trial: 3 if trial.kind == "same" else attentive(trial))
-        take_part(study, 3, lambda trial: 3 if trial.told else attentive(trial))
-        take_part(study, 4, lambda trial: trial.told or 5)
-        take_part(study, 5, stop=3)
+        take_part(study, 2, lambda trial: 3 if trial.told else attentive(trial))
+        take_part(study, 2, lambda trial: trial.told or 5)
+        take_part(study, 2, stop=3)
     ratings = read_study(folder)
     analysis = analyse(ratings)
     assert [reason[:23] for reason in analysis.excluded.values()] == [
         "gave 3 to the reference",
         "gave 3 when told to giv",
         "gave one score througho",
-        "unfinished",
     ]
+    assert analysis.unfinished == {"p006": "unfinished"}
+    started = "6 started: 5 finished, and 1 still rating or stopped early. "
+    finished = "Of the 5 who finished: 2 included, and 3 excluded. The plan is for 6."
+    assert started + finished in FORMATS["terminal"](analysis)
+    widened = "3 included: 2 who finished, and 1 who did not. "
+    assert started + widened + finished in FORMATS["terminal"](analyse(ratings, "unfinished"))
     assert {row.method: row.weighted_average for row in analysis.findings[0].table} == {
         "Qface2Qface": 3,
         "Xours": 4,

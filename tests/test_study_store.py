@@ -20,7 +20,7 @@ from reenact import ReenactError
 from study import schema
 from study.cli import app
 from study.export import export
-from study.messages import Answer, Caller, Joining, Wanted
+from study.messages import Answer, Arrival, Caller, Joining, Wanted
 from study.opening import opened_study
 from study.server import mount_study
 from study.stored_ratings import read_study
@@ -66,13 +66,13 @@ def execute(folder, database, statement):
 
 def test_a_restart_resumes_and_a_repeated_answer_is_stored_once(folder, database):
     with opened_study(folder, database) as study:
-        token = take_part(study, 0, stop=3, prolific_pid="abc")["token"]
+        token = take_part(study, 0, stop=3)["token"]
     with opened_study(folder, database) as study, ThreadPoolExecutor(8) as pool:
-        assert study.state(Caller(token=token))["position"] == study.state(Caller(prolific_pid="abc"))["position"] == 3
-        assert study.join(Joining(token=new_token(), consent=True, prolific_pid="abc"))["token"] == token
-        assert study.state(Caller(token=token, prolific_pid="another"))["page"] == "consent"
-        replies = list(pool.map(study.rate, [Answer(token=token, position=3, score=4, response_ms=812)] * 8))
-        assert sum(reply["stored"] for reply in replies) == 1 and {reply["position"] for reply in replies} == {4}
+        assert study.state(Arrival(token=token))["position"] == 3
+        answers = [Answer(token=token, position=3, score=4, response_ms=ms) for ms in (812, 900)]
+        replies = list(pool.map(study.rate, [answers[0]] * 8))
+        assert all(reply["stored"] and reply["position"] == 4 for reply in replies)
+        assert not study.rate(answers[1])["stored"]  # another tab's
         for position in (1, 6):
             assert not study.rate(Answer(token=token, position=position, score=1, response_ms=1))["stored"]
         assert study.clip(Wanted(token=token, position=5, side="left")) and not study.clip(
@@ -87,11 +87,56 @@ def test_slots_are_given_once_and_a_dropouts_again(folder, database):
         take_part(study, 0)
         states = list(pool.map(study.join, [Joining(token=new_token(), consent=True) for _ in range(8)]))
         assert sorted(state["page"] for state in states) == ["full"] * 3 + ["trial"] * 5
-        assert study.state(Caller())["page"] == "full"
+        assert study.state(Arrival())["page"] == "full"
         people = schema.participants
         execute(folder, database, people.update().where(people.c.slot.in_([0, 4])).values(seen_at=datetime(2020, 1, 1)))
-        assert take_part(study, 4)["page"] == "done" and study.state(Caller())["page"] == "full"
+        assert take_part(study, 4)["page"] == "done" and study.state(Arrival())["page"] == "full"
     assert sorted(slot for (slot,) in execute(folder, database, sa.select(people.c.slot))) == [0, 1, 2, 3, 4, 4, 5]
+
+
+def test_a_prolific_id_alone_gives_no_token(folder, database):
+    link = {"prolific_pid": "abc", "prolific_study": "s1", "prolific_session": "e1"}
+    with opened_study(folder, database) as study:
+        token = take_part(study, 0, stop=3, **link)["token"]
+        take_part(study, 1, stop=1, prolific_pid="bare")
+        parts = [link | {name: value} for name in list(link)[1:] for value in (None, "other")]
+        for part in (*parts, {"prolific_pid": "abc"}, {"prolific_pid": "bare"}):
+            assert study.state(Arrival(own_link=True, **part)) == {"page": "taken"}
+            assert study.join(Joining(token=new_token(), consent=True, own_link=True, **part)) == {"page": "taken"}
+        assert study.state(Arrival(**link)) == {"page": "returning"}
+        assert study.join(Joining(token=new_token(), consent=True, **link)) == {"page": "returning"}
+        assert study.state(Arrival(own_link=True, **link))["token"] == token
+        assert study.state(Arrival(token=token, prolific_pid="abc"))["position"] == 3
+        assert study.state(Arrival(token=token, prolific_pid="another"))["page"] == "consent"
+    assert len(execute(folder, database, sa.select(schema.participants))) == 2
+
+
+def test_prolifics_replacement_is_admitted_to_the_slot_that_has_been_silent_longest(folder, database):
+    with opened_study(folder, database) as study:
+        take_part(study, 0)
+        tokens = {slot: take_part(study, slot, stop=1)["token"] for slot in range(1, 6)}
+        for slot in (1, 2, 4):
+            study.rate(Answer(token=tokens[slot], position=1, score=3, response_ms=1))
+        assert study.state(Arrival())["page"] == "full"
+        assert study.state(Arrival(prolific_pid="new0"))["page"] == "consent"
+        for number in range(2):
+            study.join(Joining(token=new_token(), consent=True, prolific_pid=f"new{number}"))
+    slots = execute(folder, database, sa.select(schema.participants.c.slot).order_by("id"))
+    assert [slot for (slot,) in slots] == [0, 1, 2, 3, 4, 5, 3, 5]
+
+
+def test_an_excluded_raters_slot_is_given_again(folder, database):
+    edit(folder, "participants = 6", "participants = 2")
+    with opened_study(folder, database) as study:
+        take_part(study, 0, lambda trial: 3)
+        take_part(study, 0)
+        take_part(study, 1)
+        assert study.state(Arrival())["page"] == "full"
+    assert [slot for (slot,) in execute(folder, database, sa.select(schema.participants.c.slot).order_by("id"))] == [
+        0,
+        0,
+        1,
+    ]
 
 
 def test_withdrawing_deletes_everything_and_frees_the_slot(folder, database):
@@ -227,7 +272,7 @@ def test_a_server_whose_plan_was_replaced_stores_nothing(folder, database):
                 first.rate(Answer(token=token, position=0, score=3, response_ms=1))
             with pytest.raises(ReenactError, match="another server has started"):
                 first.join(Joining(token=new_token(), consent=True))
-            assert second.state(Caller(token=token))["position"] == 0
+            assert second.state(Arrival(token=token))["position"] == 0
             assert take_part(second, 1)["page"] == "done"
 
 
@@ -255,7 +300,7 @@ def test_a_full_disk_or_a_lost_clip_is_one_line_and_the_retry_is_stored_once(fol
         shutil.rmtree(folder / "media")
         replies += [http.post("/trial/clip", json=trial | {"side": "left"}) for _ in range(2)]
     assert [reply.status_code for reply in replies] == [503, 503, 200, 200, 503, 503]
-    assert [reply.json()["stored"] for reply in replies[2:4]] == [True, False]
+    assert [reply.json()["stored"] for reply in replies[2:4]] == [True, True]
     disk, clip = (record.getMessage() for record in caplog.records if record.name == "study.server")
     assert "study.sqlite" in disk and "Check the free space" in disk and ".mp4: this clip cannot be read" in clip
     rows = execute(folder, None, sa.select(schema.ratings).order_by("position"))

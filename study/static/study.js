@@ -1,25 +1,34 @@
-// The participants' page. The server decides what comes next; all that is kept here is who the participant is.
-// server.py defines TOKEN.
+// The participants' page. The server decides what comes next. identity.js and player.js come before this file.
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const say = (text) => (part("message").textContent = text);
-const videos = [...element.querySelectorAll("video")];
-const query = new URLSearchParams(location.search);
-const prolific = (name) => (/^[\w-]{1,64}$/.test(query.get(name) ?? "") ? query.get(name) : null); // not a placeholder
-const KEY = `reenact-study ${location.pathname}`;
-const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"; // without those that are misread
-const asToken = (text) => TOKEN.exec((text ?? "").toUpperCase().replace(/[\s-]/g, ""))?.[0] ?? null;
+const tell = (text) => (part("notice").textContent = text); // what must still be there to read once a clip plays
 const PATIENCE_MS = 20_000; // for a first try; each next one gets as much more, so that a slow line gets its clip
+const REMOVED = "The answers given in this browser are no longer in the study. They were withdrawn in another window, " +
+  "or deleted by the researcher.";
+const OUT_OF_DATE = "That trial had been answered in another tab or browser, and that answer stands. This is where you are now.";
+const ALREADY_BEGUN = "The study had been begun in another tab of this browser, so it goes on from there.";
 const clips = new Map(); // by position: a promise of both sides
-let token = null, shownTo = null, trial = null, topic = null, began = 0, open = false;
+let now = {}, page = null, topic = null, began = 0, open = false; // `now` is the server's last state
+
+const player = pairPlayer([...element.querySelectorAll("video")], {
+  began: () => (began ||= performance.now()),
+  blocked: () => (part("play").hidden = false),
+  failed: () => showPage("unplayable"),
+  ended() {
+    if (!open && !now.answered) allowAnswers(true), say("");
+    player.play();
+  },
+});
 
 /** Make a call until the server answers or refuses it. Every call is safe to repeat. */
-async function call(name, body) {
+async function call(name, message) {
+  const body = JSON.stringify({ token: now.token, ...message }); // now, since the participant may change meanwhile
   for (let failures = 0; ; failures++) {
     try {
       const url = `${location.pathname.replace(/\/$/, "")}/trial/${name}`;
       const headers = { "Content-Type": "application/json" };
       const signal = AbortSignal.timeout(PATIENCE_MS * (failures + 1));
-      const response = await fetch(url, { method: "POST", headers, signal, body: JSON.stringify({ token, ...body }) });
+      const response = await fetch(url, { method: "POST", headers, signal, body });
       if (response.ok) {
         const reply = await (name === "clip" ? response.blob() : response.json());
         if (failures) say("");
@@ -36,26 +45,31 @@ async function call(name, body) {
   }
 }
 
-function remember(value) {
-  token = value;
-  try {
-    value ? localStorage.setItem(KEY, value) : localStorage.removeItem(KEY);
-  } catch {} // storage is blocked, and the address alone has to do
-  history.replaceState(null, "", location.pathname + location.search + (value ? `#${value}` : ""));
-}
-
-function remembered() {
-  try {
-    return asToken(location.hash.slice(1)) ?? asToken(localStorage.getItem(KEY));
-  } catch {
-    return null;
-  }
-}
-
 function showPage(name) {
-  for (const page of element.querySelectorAll("[data-page]")) page.hidden = page.dataset.page !== name;
-  part("elsewhere").hidden = name !== "consent" && name !== "full";
-  if (name !== "trial") videos.forEach((video) => video.pause());
+  if (name !== page) scrollTo(0, 0);
+  page = name;
+  for (const section of element.querySelectorAll("[data-page]")) section.hidden = section.dataset.page !== name;
+  const shown = element.querySelector(`[data-page=${name}]`);
+  part("elsewhere").hidden = !["consent", "full", "taken"].includes(name);
+  part("return").hidden = !(fromProlific() && shown?.matches("[data-no-code]"));
+  // Or the focus would be nowhere, and the next Tab and Enter would press whatever comes after the page.
+  shown?.querySelector("[tabindex], [data-part=go], select")?.focus();
+  playIfSeen();
+}
+
+/** Clips play only while they can be seen, and then from the start. */
+function playIfSeen() {
+  part("play").hidden = true;
+  page === "trial" && !document.hidden && !part("dialog").open ? player.play() : player.pause();
+}
+
+/** Resolves to whether the participant agrees. */
+function ask(question, yes) {
+  const dialog = part("dialog");
+  [part("asked").textContent, part("yes").textContent, dialog.returnValue] = [question, yes, ""];
+  dialog.showModal();
+  playIfSeen();
+  return new Promise((resolve) => (dialog.onclose = () => (playIfSeen(), resolve(dialog.returnValue === "yes"))));
 }
 
 function write(name, text) {
@@ -65,24 +79,28 @@ function write(name, text) {
 
 function allowAnswers(allowed) {
   open = allowed;
-  for (const button of part("scale").children) button.disabled = !allowed;
+  // Not `disabled`, which would send the Tab key past the answers, to the buttons that end the study.
+  for (const button of part("scale").children) button.setAttribute("aria-disabled", !allowed);
 }
 
 function show(state) {
-  trial = state.page === "trial" ? state : null;
-  allowAnswers(false);
-  part("own").hidden = !state.token;
-  part("sure").hidden = true;
-  part("leave").hidden = Boolean(prolific("PROLIFIC_PID"));
-  if (state.token) {
-    remember(state.token);
-    part("token").textContent = token.match(/.{4}/g).join("-");
-  }
-  if (!state.token || state.token !== shownTo) {
+  if (state.token !== now.token) {
     clips.clear(); // they were another slot's
     topic = null;
   }
-  shownTo = state.token;
+  now = state;
+  allowAnswers(false);
+  player.load();
+  say("");
+  part("dialog").close(); // it asked about what was on show before
+  part("own").hidden = !state.token;
+  if (state.token) {
+    remember(state);
+    part("token").textContent = spelt(state.token);
+  }
+  const pid = prolificLink().prolific_pid;
+  for (const shown of element.querySelectorAll("[data-part=pid]")) shown.textContent = pid;
+  part("joining-as").hidden = !pid;
   if (state.page === "consent") {
     write("consent", state.consent);
     for (const name of ["age", "gender"]) {
@@ -92,17 +110,24 @@ function show(state) {
     part("code").textContent = state.code;
     part("link").hidden = !state.link;
     if (state.link) part("link").href = state.link;
-  } else if (trial) {
-    load(trial.position);
-    const lead = trial.position === 1 ? "That was the practice. The study starts now, with" : "The next trials ask";
-    const changed = trial.position === 1 || (topic !== null && topic !== trial.topic);
-    topic = trial.topic;
-    if (!trial.instructions && !changed) return startTrial();
-    write("pause", trial.instructions ?? `${lead} this question:\n\n${topic}`);
-    showPage("pause");
-    return part("go").focus();
+  } else if (state.page === "trial") {
+    load(state.position);
+    const lead = state.position === 1 ? "That was the practice. The study starts now, with" : "The next trials ask";
+    const changed = state.position === 1 || (topic !== null && topic !== state.topic);
+    topic = state.topic;
+    if (!state.instructions && !changed) return startTrial();
+    write("pause", state.instructions ?? `${lead} this question:\n\n${topic}`);
+    return showPage("pause");
   }
   showPage(state.page);
+}
+
+/** Show the reply to a call made with a participant's token, which the server may no longer know. */
+function showFor(token, state, notice = "") {
+  const removed = token && state.unknown_token;
+  if (removed) forget(token);
+  tell(removed ? REMOVED : notice);
+  show(state);
 }
 
 /** Both clips, whole, so that they play in step on any connection. */
@@ -112,103 +137,86 @@ function load(position) {
 }
 
 async function startTrial() {
-  const now = trial;
-  part("question").textContent = now.question;
-  part("left").textContent = now.left;
-  part("count").textContent = now.position ? `${now.position} of ${now.total}` : "Practice";
-  Object.assign(part("progress"), { max: now.total, value: Math.max(0, now.position - 1) });
-  part("scale").replaceChildren(...now.scale.map((label, index) => {
-    const button = Object.assign(document.createElement("button"), { disabled: true, onclick: () => answer(index + 1) });
+  const trial = now;
+  part("question").textContent = trial.question;
+  part("left").textContent = trial.left;
+  part("count").textContent = trial.position ? `${trial.position} of ${trial.total}` : "Practice";
+  Object.assign(part("progress"), { max: trial.total, value: Math.max(0, trial.position - 1) });
+  part("scale").replaceChildren(...trial.scale.map((label, index) => {
+    const button = Object.assign(document.createElement("button"), { onclick: () => answer(index + 1) });
     button.append(Object.assign(document.createElement("b"), { textContent: index + 1 }), ` ${label}`);
     return button;
   }));
-  for (const video of videos) {
-    URL.revokeObjectURL(video.src);
-    video.onended = null;
-    video.removeAttribute("src");
-    video.load();
-  }
+  allowAnswers(false);
   showPage("trial");
-  const blobs = await load(now.position);
-  clips.delete(now.position);
-  if (trial !== now) return;
-  if (blobs.includes(null)) return refresh();
-  if (now.position < now.total) load(now.position + 1);
-  videos.forEach((video, side) => (video.src = URL.createObjectURL(blobs[side])));
+  const blobs = await load(trial.position);
+  clips.delete(trial.position);
+  if (now !== trial) return;
+  if (blobs.includes(null)) return showFor(trial.token, await call("state"));
+  if (trial.position < trial.total) load(trial.position + 1);
   began = 0;
   say("Watch to the end, then answer.");
-  for (const video of videos) {
-    video.onerror = () => say("This browser cannot play the clip. Please use another, with your resume code.");
-    video.onended = () => {
-      if (trial !== now || !videos.every((one) => one.ended)) return;
-      if (!now.answered) allowAnswers(true), say("");
-      play();
-    };
-  }
-  play();
-}
-
-async function play() {
-  part("play").hidden = true;
-  videos.forEach((video) => (video.currentTime = 0));
-  try {
-    await Promise.all(videos.map((video) => video.play()));
-    began ||= performance.now();
-  } catch (error) {
-    part("play").hidden = error.name !== "NotAllowedError"; // a phone that is saving power wants a tap
-  }
+  player.load(blobs);
+  playIfSeen();
 }
 
 async function answer(score) {
-  if (!open) return;
+  if (!open || page !== "trial" || part("dialog").open) return;
+  const trial = now;
   allowAnswers(false);
   trial.answered = true;
-  show(await call("rate", { position: trial.position, score, response_ms: Math.round(performance.now() - began) }));
+  const state = await call("rate", { position: trial.position, score, response_ms: Math.round(performance.now() - began) });
+  if (now === trial) showFor(trial.token, state, state.stored ? "" : OUT_OF_DATE);
 }
 
-const refresh = async () => show(await call("state", { prolific_pid: prolific("PROLIFIC_PID") }));
+/** What the server has for this browser's participant, and for the link that opened the page. */
+const arrive = (more) => call("state", { token: knownToken() ?? stored(JOINING), ...prolificLink(), ...more });
 
-// One clip may start a moment late, or stumble.
-setInterval(() => {
-  const [left, right] = videos, ahead = right.currentTime - left.currentTime;
-  right.playbackRate = left.paused || Math.abs(ahead) < 0.02 ? 1 : ahead > 0 ? 0.9 : 1.1;
-}, 100);
-
-// Clips that played while the page was hidden were not watched.
-document.addEventListener("visibilitychange", () => {
-  if (!trial || element.querySelector("[data-page=trial]").hidden) return;
-  document.hidden ? videos.forEach((video) => video.pause()) : play();
-});
+/** A click that is the second of a double click lands on the next page, or in the dialog, unmeant. */
+element.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button:not(.scale *)")) event.preventDefault(), event.stopPropagation();
+}, true);
+document.addEventListener("visibilitychange", playIfSeen);
 document.addEventListener("keydown", (event) => {
   if (/^[1-5]$/.test(event.key) && !event.repeat && !event.ctrlKey && !event.metaKey && !event.altKey) answer(+event.key);
 });
-part("agree").onclick = () => (say(""), showPage("about"));
+part("agree").onclick = () => (say(""), tell(""), showPage("about"));
 part("decline").onclick = () => showPage("declined");
 part("about").onsubmit = async (event) => {
   event.preventDefault();
   showPage(null);
-  // Another tab may have joined meanwhile. A Prolific ID names its own participant, whoever was here before.
-  const fresh = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => ALPHABET[byte % 32]).join("");
-  remember(prolific("PROLIFIC_PID") ? fresh : remembered() ?? fresh);
-  const { age, gender } = event.target.elements;
-  const ids = { prolific_pid: prolific("PROLIFIC_PID"), prolific_study: prolific("STUDY_ID"), prolific_session: prolific("SESSION_ID") };
-  show(await call("join", { consent: true, age: age.value || null, gender: gender.value || null, ...ids }));
+  const meanwhile = await arrive();
+  if (meanwhile.token) return showFor(null, meanwhile, ALREADY_BEGUN);
+  // Always a new token: whoever held an old one must not find this participant's answers under it.
+  const token = newToken(), { age, gender } = event.target.elements;
+  store(KEY, null);
+  store(JOINING, token);
+  show(await call("join", { token, consent: true, age: age.value || null, gender: gender.value || null, ...prolificLink() }));
 };
 part("resume").onsubmit = async (event) => {
   event.preventDefault();
-  token = asToken(event.target.elements.code.value);
-  say("");
-  await refresh();
-  if (!shownTo) say("No participant has that code.");
+  const state = await call("state", { token: asToken(event.target.elements.code.value) });
+  state.token ? showFor(null, state) : say("No participant has that code.");
+  if (state.token) event.target.reset();
 };
+part("mine").onclick = async () => show(await arrive({ own_link: true }));
+part("not-mine").onclick = () => showPage("not-mine");
 part("go").onclick = startTrial;
-part("play").onclick = play;
-part("leave").onclick = () => (remember(null), location.reload());
-part("withdraw").onclick = () => (part("sure").hidden = !part("sure").hidden);
-part("delete").onclick = async () => {
-  show(await call("withdraw"));
-  remember(null);
-  say("");
+part("play").onclick = playIfSeen;
+part("leave").onclick = async () => {
+  const { token, code } = now;
+  const question = `This hands the page to someone else. Your answers stay saved. To come back to them, you need your resume code, ${spelt(token)}.`;
+  if (!(await ask(code ? `${question} Your completion code is ${code}.` : question, "Start a new participant"))) return;
+  forget(token);
+  history.replaceState(null, ""); // nor is the next person from Prolific
+  showFor(null, await call("state", { token: null }));
 };
-token = remembered();
-refresh();
+part("withdraw").onclick = async () => {
+  const { token } = now;
+  if (!(await ask("This deletes all your answers, and cannot be undone.", "Delete them"))) return;
+  const state = await call("withdraw", { token });
+  forget(token);
+  showFor(null, state);
+};
+const atStart = knownToken();
+arrive().then((state) => showFor(atStart, state));
