@@ -31,7 +31,9 @@ def command(*arguments: object) -> float:
 
 
 def open_tab(page: Page, name: str) -> None:
-    page.reload()  # so that no result is still playing
+    for button in ("Delete my files now", "Delete them"):  # so that no earlier result is on show
+        page.get_by_role("button", name=button).click()
+    page.get_by_text("Your files have been deleted.").wait_for()
     page.get_by_role("tab", name=name).click()
     page.wait_for_timeout(1500)
 
@@ -55,7 +57,7 @@ def reenacted(source: Path, folder: Path, page: Page, target: str, converter: st
     dropped(page, "source", source, "#source [aria-label=Clear]")
     go, result = (
         page.get_by_role("button", name="Reenact", exact=True),
-        page.locator("#result-video video, #result-picture img"),
+        page.locator("#upload-jobs :is(video, img)"),
     )
     shown = seconds(lambda: (go.click(), result.wait_for(timeout=0)))
     python = f"{summary.seconds:.2f} | {summary.frames / summary.seconds:.0f} | {live}"
@@ -68,16 +70,14 @@ def photo_features(photo: Path, folder: Path, page: Page) -> Iterator[str]:
     whole = command("train", photo, "--out", out, "--consent", "a benchmark", "--size", 512, "--overwrite")
     open_tab(page, "New target")
     page.get_by_label("Consent statement").fill("a benchmark")
-    shown = dropped(page, "footage", photo, "#moving video")
-    page.get_by_role("button", name="Delete my files now").click()
-    page.wait_for_timeout(2000)
+    shown = dropped(page, "footage", photo, "#learn-jobs video")
     yield f"| Learn {photo.name} at 512 px | 1 | {python:.2f} | | | {whole:.1f} | {shown:.1f} |"
     python, whole = (
         seconds_each(lambda: frontalizer.photo(photo)),
         command("frontalize", photo, "--out", folder / "f.png"),
     )
     open_tab(page, "Frontalize")
-    shown = dropped(page, "side-photo", photo, "#frontal img")
+    shown = dropped(page, "side-photo", photo, "#frontal-jobs img")
     yield f"| Frontalize {photo.name} | 1 | {python:.3f} | | | {whole:.1f} | {shown:.1f} |"
 
 

@@ -8,7 +8,6 @@ from typer import Argument, Context, Option
 from demo.defaults import STREAMS
 from reenact.commands.options import DeviceOption
 from reenact.errors import ReenactError
-from reenact.settings import DEFAULT_TARGET
 from reenact.terminal import command_group, run_command
 from reenact.wording import plain
 from study.cli import DatabaseOption, HostOption, PortOption, typed
@@ -54,11 +53,10 @@ def serve(
     if typed(context, "database") and not study:
         raise ReenactError("--database is for a study's ratings. Add --study DIR, or leave it out.")
     from demo import server
-    from reenact.target_lookup import bundled_targets, target_path
+    from demo.catalog import offered_files
 
-    targets = [*map(target_path, [*(target or []), DEFAULT_TARGET]), *bundled_targets().values()]
     server.serve(
-        targets,
+        offered_files(target or [], public=server.is_public(host, public_name or [])),
         host=host,
         port=port,
         public_names=public_name or [],

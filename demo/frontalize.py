@@ -1,18 +1,20 @@
 """The Frontalize tab."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
 from demo import widgets
 from demo.catalog import Catalog
-from demo.jobs import explained
-from demo.widgets import PRIVATE
+from demo.jobs import Job, Jobs, Kind, Shown
+from demo.panels import JobPanel
 
 if TYPE_CHECKING:
     from reenact.frontal.frontalizer import Frontalizer
 
+_FRONTAL = Kind("frontal", "replace")
 _CAVEAT = (
     "The far half of the face is a guess, by a small model that learned from 65 people in one studio. "
     "It draws their light and their plain background, and it does badly with glasses, hands and hard shadows."
@@ -26,19 +28,20 @@ def _frontalizer(device: str | None) -> "Frontalizer":
     return Frontalizer(device=device)
 
 
-def frontalize_tab(catalog: Catalog) -> None:
+def frontalize_tab(catalog: Catalog, jobs: Jobs) -> None:
     with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
-            photo = gr.File(label="A photo from the side, with both eyes in view", height=150, elem_id="side-photo")
+            photo = widgets.file_field("A photo from the side, with both eyes in view", "side-photo")
             widgets.html(widgets.note(_CAVEAT))
         with gr.Column(scale=3, min_width=300):
-            result = gr.Image(
-                label="From the front", interactive=False, buttons=["download"], height=300, elem_id="frontal"
-            )
+            panel = JobPanel(jobs, _FRONTAL, idle="The face from the front appears here.")
 
-    def frontalize(file: str, request: gr.Request) -> str:
-        with explained(catalog.storage):
-            _frontalizer(catalog.device).run(file, out := catalog.storage.new_folder(request) / "frontal.png")
-        return str(out)
+    def frontalize(file: str, request: gr.Request) -> dict[Any, Any]:
+        def work(job: Job) -> Shown:
+            _frontalizer(catalog.device).run(file, out := job.folder / "frontal.png")
+            return Shown(media=out, downloads={"Download the result": out})
 
-    photo.upload(frontalize, photo, result, **PRIVATE).failure(None, None, result, js="() => null")
+        jobs.start(request, _FRONTAL, f"{Path(file).name}, from the front", work)
+        return {}
+
+    panel.on([photo.upload], frontalize, [photo])

@@ -1,5 +1,6 @@
 """The How it works tab: the paper's Fig. 2 and Fig. 7 on the visitor's photo."""
 
+import json
 from html import escape
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 
 from demo import widgets
 from demo.catalog import Catalog
-from demo.jobs import explained
+from demo.problems import EXPECTED, explanation
 from demo.widgets import EXAMPLE_PHOTO, PRIVATE
 from reenact.aflc.paper import MergedFace
 from reenact.arrays import Picture, Points
@@ -28,7 +29,7 @@ _ABLATION = {
     "paper": "The paper's: part of that shape, and half the motion",
     "relative": "Relative: the target's shape, with the source's motion",
 }
-_FOLLOW_TARGET = "document.addEventListener('target-chosen', () => element.offsetWidth && trigger('input'))"
+_FOLLOW_TARGET = "visit.onChosen(() => setTimeout(() => element.offsetWidth && trigger('input')));"
 _LONGEST = 1200  # pixels; each move of a slider looks for the face four times, which is slow in a larger photo
 _PANEL = 384  # pixels; thin lines need more than the picture has
 
@@ -37,7 +38,7 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
     widgets.html(widgets.note(_INTRODUCTION))
     with gr.Row():
         with gr.Column(scale=1, min_width=260):
-            photo = gr.File(label="Your photo", height=150, elem_id="how-photo")
+            photo = widgets.file_field("Your photo", "how-photo")
             widgets.recorder("photo", widgets.uploaded, photo)
             weights = [
                 gr.Slider(0, 1, value, step=0.05, label=f"{name} {face}", info=f"Target's share of {share}")
@@ -53,10 +54,12 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
                 request, target, converter=converter, cheek_weights=(a1, b1), rest_weights=(a2, b2)
             )
 
-        with explained(catalog.storage):
+        try:
             picture = _reduced(read_picture(file or EXAMPLE_PHOTO))
             steps = reenactor("paper").steps(picture)
             results = {caption: reenactor(name).photo(picture) for name, caption in _ABLATION.items()}
+        except EXPECTED as error:
+            return widgets.problem(explanation(error, catalog.storage))
         one, two = steps.cheek_face, steps.rest_face
         algorithm = {
             "Source, with its two anchor points": _dotted(steps.source, steps.source_landmarks),
@@ -71,7 +74,7 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
     # The figures fire `input` when the target changes while they are on show.
     changes = [tab.select, figures.input, photo.change, *(weight.change for weight in weights)]
     gr.on(changes, draw, [photo, picker, *weights], figures, trigger_mode="always_last", **PRIVATE).failure(
-        None, None, figures, js="() => ''"
+        None, None, figures, js=f"() => {json.dumps(widgets.NOT_TAKEN)}"
     )
 
 

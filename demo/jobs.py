@@ -1,102 +1,173 @@
-"""Running the core's long jobs from the page: progress, cancelling, limits and errors."""
+"""Visitors' jobs. The server holds each one and what came of it; a page only shows them, so a reload loses nothing."""
 
-import asyncio
 import logging
-import re
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from html import escape
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from threading import Lock
+from typing import Any, Literal
 
-import gradio as gr
-
-from demo.storage import Storage
+from demo.problems import EXPECTED, explanation
+from demo.storage import KEEP_MINUTES, Storage
 from reenact.errors import ReenactError
-from reenact.files import ABSENT
-from reenact.media.pictures import is_picture
-from reenact.media.reader import Video
-from reenact.progress import Progress
+from reenact.files import remove
 
-MAX_MINUTES = 10
-_EVERY = 0.7  # seconds between updates; each costs the browser about as much as a frame does
-_ADVICE = {  # the command line's, and the page's in its place
-    "`reenact train`": "the New target tab",
-    ABSENT: "this has been deleted. Upload it again.",
-    ", or give a .5pt file": "",
-    "train with --minutes 0": "choose Quick",
-    "goes after --target": "is added in the New target tab",
-    "Lower --face.": "Choose another under Face.",
-}
-
-Result = TypeVar("Result")
+MAX_WAITING = 16  # jobs of one kind
+_ESTIMATE_AFTER = 2  # seconds into a stage; until then the time left would be a wild guess
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Jobs of one kind run one at a time, and are shown in one place."""
+
+    name: str
+    # What a visitor's next job does to their last: it must "wait" for its end, "replace" it at once, or "join" it.
+    next_one: Literal["wait", "replace", "join"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """What a job has to show so far."""
+
+    sentences: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    media: Path | None = None  # a picture or a video
+    downloads: dict[str, Path] = field(default_factory=dict)  # by the link's text
+    target: Path | None = None  # that it made
+
+    def is_there(self) -> bool:
+        return all(path.exists() for path in (self.media, self.target, *self.downloads.values()) if path)
 
 
 class _Cancelled(Exception):
     pass
 
 
-class Job(Generic[Result]):
-    """Work on a thread of its own. It stops at its next report of progress once nobody is watching."""
+class Job:
+    """Its work is given the job itself: to write in its `folder`, `report` progress, and set what is `shown`."""
 
-    result: Result
+    def __init__(self, kind: Kind, owner: Path, folder: Path, title: str, inputs: Any, shown: Shown) -> None:
+        self.kind, self.owner, self.folder, self.title, self.inputs = kind, owner, folder, title, inputs
+        self.id, self.shown, self.failure = folder.name, shown, ""
+        self.state: Literal["running", "done", "failed", "cancelled"] = "running"
+        self.future: Future[None] = Future()
+        self.changed_at = time.monotonic()  # when its stage began, or it ended
+        self._stage, self._share = "Waiting for its turn", 0.0
+        self._lock, self._committed, self._at_first = Lock(), False, shown
 
-    def __init__(self, work: Callable[[Progress], Result]) -> None:
-        self._work, self._watched = work, True
-        self._stage, self._began, self._share = "Starting", time.monotonic(), 0.0
-
-    def _report(self, stage: str, done: float, total: float | None) -> None:
-        if not self._watched:
+    def report(self, stage: str, done: float, total: float | None) -> None:
+        """A `Progress`. Cancelled work stops here."""
+        if self.state == "cancelled":
             raise _Cancelled
         if stage != self._stage:
-            self._stage, self._began = stage, time.monotonic()
+            self._stage, self.changed_at = stage, time.monotonic()
         self._share = done / total if total else 0.0
 
-    def _bar(self) -> str:
-        text, spent = self._stage, time.monotonic() - self._began
-        if self._share and spent > 2:
-            text += f", {spent * (1 / self._share - 1):.0f} s left"
-        value = f'value="{self._share:.3f}"' if self._share else ""
-        return f'<p class="note">{escape(text)}</p><progress class="working" {value}></progress>'
+    def progress(self) -> tuple[str, float]:
+        """The stage with the time left, and the share of it that is done."""
+        stage, share, spent = self._stage, self._share, time.monotonic() - self.changed_at
+        return (f"{stage}, {spent * (1 / share - 1):.0f} s left" if share and spent > _ESTIMATE_AFTER else stage), share
 
-    async def updates(self) -> AsyncGenerator[str, None]:
-        """A progress bar now and then, until `result` is there."""
-        running = asyncio.get_running_loop().run_in_executor(None, self._work, self._report)
+    def commit(self) -> None:
+        """Call this before a change outside `folder`. Either the job is cancelled by now, or it no longer can be."""
+        with self._lock:
+            if self.state == "cancelled":
+                raise _Cancelled
+            self._committed = True
+
+    def cancel(self) -> bool:
+        """Whether it is certain to leave nothing more behind."""
+        with self._lock:
+            if self.state == "running" and not self._committed:
+                self.state, self.shown = "cancelled", self._at_first
+            return self.state != "running"
+
+    def run(self, work: Callable[["Job"], Shown], storage: Storage) -> None:
         try:
-            while not running.done():
-                yield self._bar()
-                await asyncio.wait([running], timeout=_EVERY)
-            self.result = running.result()
-        finally:
-            self._watched = False
-            running.cancel()
+            self.report("Starting", 0, None)
+            outcome = work(self)
+            self.commit()
+            self.shown, self.state, self.changed_at = outcome, "done", time.monotonic()
+        except Exception as error:
+            with self._lock:
+                if self.state != "cancelled":  # work whose files are being deleted fails in any number of ways
+                    self.failure, self.state = _cause(error, storage), "failed"
+                self.shown, self.changed_at = self._at_first, time.monotonic()
+            remove(self.folder)
 
 
-def check_length(paths: Sequence[Path]) -> None:
-    left = 60.0 * MAX_MINUTES
-    for video in (Video(path) for path in paths if not is_picture(path)):
-        if (left := left - video.measured_seconds(left)) < 0:
-            raise ReenactError(f"{video.path}: the page takes at most {MAX_MINUTES} minutes of video. Shorten it.")
+def _cause(error: Exception, storage: Storage) -> str:
+    if isinstance(error, EXPECTED):
+        return explanation(error, storage)
+    log.error("A job failed.", exc_info=error)
+    return "The server met an error of its own, and has logged it."
 
 
-def file_trouble(error: OSError) -> str:
-    """Tell the owner which file it was, and return what a visitor may know."""
-    log.error("%s. Check the free space and the permissions there.", error)
-    return f"The server could not read or write a file ({error.strerror or 'no cause given'}). Try again later."
+class Jobs:
+    def __init__(self, storage: Storage) -> None:
+        self.storage, self._lock = storage, Lock()
+        self._jobs: list[Job] = []
+        self._workers: dict[Kind, ThreadPoolExecutor] = {}
 
+    def start(
+        self,
+        request: Any,
+        kind: Kind,
+        title: str,
+        work: Callable[[Job], Shown],
+        *,
+        inputs: Any = None,
+        shown: Shown | None = None,
+        listed: bool = True,
+    ) -> Job:
+        """`inputs` is kept for doing it again, and `shown` stands until there is more, or if it fails.
 
-@contextmanager
-def explained(storage: Storage) -> Iterator[None]:
-    """Show a user's mistake as a message, with no more of a path than the file's name."""
-    try:
-        yield
-    except OSError as error:
-        raise gr.Error(escape(file_trouble(error), quote=False), print_exception=False) from None
-    except ReenactError as error:
-        message = re.sub(re.escape(str(storage.root)) + r"([\\/][\w-]+)*[\\/]", "", str(error))
-        for advice, here in _ADVICE.items():
-            message = message.replace(advice, here)
-        raise gr.Error(escape(message, quote=False), print_exception=False) from None  # Gradio shows it as HTML
+        A job that is not `listed` takes its turn with the others, and is on no page.
+        """
+        owner = self.storage.home(request)
+        with self._lock:
+            same = [job for job in self._jobs if job.kind == kind]
+            earlier = [job for job in same if job.owner == owner and listed and kind.next_one != "join"]
+            if kind.next_one == "wait" and any(job.state == "running" for job in earlier):
+                raise ReenactError("The last one is still running. Wait for it, or cancel it.")
+            if sum(job.state == "running" for job in same) > MAX_WAITING:
+                raise ReenactError("The server has as many jobs waiting as it takes. Try again soon.")
+            folder = self.storage.new_folder(request)
+            job = Job(kind, owner, folder, title, inputs, shown or Shown())
+            worker = self._workers.setdefault(kind, ThreadPoolExecutor(1))
+            job.future = worker.submit(job.run, work, self.storage)
+            self._jobs += [job] * listed
+        self.drop(earlier)
+        return job
+
+    def of(self, request: Any) -> list[Job]:
+        """A visitor's jobs, oldest first, but for those whose results have been deleted."""
+        owner = self.storage.home(request)
+        theirs = [job for job in self._jobs if job.owner == owner]
+        self.drop(gone := [job for job in theirs if job.state != "running" and not job.shown.is_there()])
+        return [job for job in theirs if job not in gone]
+
+    def find(self, request: Any, name: str) -> Job:
+        if job := next((job for job in self.of(request) if job.id == name), None):
+            return job
+        raise ReenactError("That has been deleted.")
+
+    def drop(self, jobs: Sequence[Job]) -> None:
+        """Stop these, and delete what they have shown."""
+        wait([job.future for job in jobs if not job.cancel()])
+        with self._lock:
+            self._jobs = [job for job in self._jobs if job not in jobs]
+        for job in jobs:
+            remove(job.folder)
+
+    def sweep(self) -> None:
+        """A job names a person and their files, so it goes when they do."""
+        oldest = time.monotonic() - 60 * KEEP_MINUTES
+        self.drop([job for job in self._jobs if job.state != "running" and job.changed_at < oldest])
+
+    def close(self) -> None:
+        self.drop(self._jobs)

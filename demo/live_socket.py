@@ -3,16 +3,18 @@
 From the client: text, a JSON object with any of `_Request`'s fields; or bytes, the capture time in milliseconds as a
 little-endian double, then a JPEG. To the client: bytes, that time, a byte that is 1 if a face was seen, then the result
 as a JPEG. Only the newest frame waits, so a reply also settles every earlier frame. An error closes the socket with a
-reason.
+reason. A client that sets `events` is also sent text, before a reply, whenever its neutral face is set or is not.
 """
 
 import asyncio
+import json
 import math
 import struct
 from contextlib import suppress
 from io import BytesIO
+from pathlib import Path
 from time import monotonic
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from PIL import Image
@@ -30,6 +32,7 @@ PATH = "/live/socket"
 MAX_MESSAGE = 2**20  # bytes
 _MAX_PIXELS = 1920 * 1080
 _IDLE_SECONDS = 30
+_CHECK_SECONDS = 1  # between checks that a visitor's target has not been deleted
 _TIME = struct.Struct("<d")
 _SMALL = CORES < 4  # fewer cannot keep up with a camera at 512 px, beside a browser
 _REFUSED, _BUSY = 1008, 1013
@@ -40,16 +43,23 @@ class _Request(Settings):
     converter: ConverterName = "relative"
     expression: Strength = 1
     pose: Strength = 1
+    mirror: bool = False
+    events: bool = False
     action: Literal["neutral", "reset"] | None = None
+
+    def drawing(self) -> dict[str, Any]:
+        """The settings that a Reenactor is made with."""
+        return self.model_dump(exclude={"mirror", "events", "action"})
 
 
 class _Stream:
     def __init__(self, socket: WebSocket, catalog: Catalog) -> None:
         self._socket, self._catalog = socket, catalog
-        self._wanted = self._applied = _Request()
+        self._wanted = _Request()
+        self._applied: tuple[dict[str, Any], Path | None] = {}, None  # the Reenactor's settings, and its target's file
         self._actions: set[str | None] = set()
         self._reenactor: Reenactor | None = None
-        self._kept = monotonic()
+        self._checked = monotonic()
         self.newest: asyncio.Queue[bytes] = asyncio.Queue(1)
 
     async def listen(self) -> None:
@@ -66,7 +76,8 @@ class _Stream:
             self._actions.add(changes.pop("action", None))
             self._wanted = self._wanted.model_copy(update=changes)
 
-    def answer(self, message: bytes) -> bytes:
+    def answer(self, message: bytes) -> list[str | bytes]:
+        """What to send for a frame."""
         try:
             (time,) = _TIME.unpack_from(message)
             with Image.open(BytesIO(message[_TIME.size :]), formats=["JPEG"]) as frame:
@@ -75,23 +86,33 @@ class _Stream:
                 picture = np.asarray(frame.convert("RGB"))
         except (struct.error, OSError, ValueError, Image.DecompressionBombError):
             raise ReenactError("A frame must be its time, then a JPEG of at most 1920 x 1080.") from None
-        reenactor = self._current()
-        result = encoded_picture(reenactor.frame(picture, time / 1000))
-        return message[: _TIME.size] + bytes([reenactor.face_seen]) + result
+        reenactor = self._current(wanted := self._wanted)
+        was_set = reenactor.neutral_is_set
+        if self._asked("reset"):
+            reenactor.reset()
+        if setting := self._asked("neutral"):
+            reenactor.set_neutral(wait=False)  # a face that comes later may be anyone's, doing anything
+        result = encoded_picture(reenactor.frame(picture, time / 1000, mirror=wanted.mirror))
+        events = ["dropped"] if was_set and not reenactor.neutral_is_set else []
+        if setting:
+            events.append("set" if reenactor.face_seen else "no face")
+        told = [json.dumps({"neutral": event}) for event in events if wanted.events]
+        return [*told, message[: _TIME.size] + bytes([reenactor.face_seen]) + result]
 
-    def _current(self) -> Reenactor:
-        if (wanted := self._wanted) != self._applied or self._reenactor is None:
-            new = self._catalog.reenactor(self._socket, small=_SMALL, **wanted.model_dump(exclude={"action"}))
+    def _asked(self, action: str) -> bool:
+        if asked := action in self._actions:
+            self._actions.discard(action)
+        return asked
+
+    def _current(self, wanted: _Request) -> Reenactor:
+        settings, file = wanted.drawing(), self._applied[1]
+        if settings != self._applied[0] or monotonic() - self._checked > _CHECK_SECONDS:
+            file, self._checked = self._catalog.keep(self._socket, wanted.target), monotonic()
+        if (settings, file) != self._applied or self._reenactor is None:
+            new = self._catalog.reenactor(self._socket, small=_SMALL, **settings)
             if self._reenactor:
                 new.take_over(self._reenactor)
-            self._reenactor, self._applied = new, wanted
-        if monotonic() - self._kept > _IDLE_SECONDS:
-            self._catalog.keep(self._socket, wanted.target)
-            self._kept = monotonic()
-        for action, act in (("reset", self._reenactor.reset), ("neutral", self._reenactor.set_neutral)):
-            if action in self._actions:
-                self._actions.discard(action)
-                act()
+            self._reenactor, self._applied = new, (settings, file)
         return self._reenactor
 
 
@@ -124,4 +145,5 @@ class LiveSocket:
         while True:
             async with asyncio.timeout(_IDLE_SECONDS):
                 frame = await stream.newest.get()
-                await socket.send_bytes(await asyncio.wrap_future(self._pool.submit(stream.answer, frame)))
+                for reply in await asyncio.wrap_future(self._pool.submit(stream.answer, frame)):
+                    await (socket.send_text(reply) if isinstance(reply, str) else socket.send_bytes(reply))

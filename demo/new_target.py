@@ -1,146 +1,132 @@
 """The New target tab: learn a person from footage, or take a target file made elsewhere."""
 
-import asyncio
-from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
 from demo import widgets
 from demo.catalog import Catalog
-from demo.jobs import Job, check_length, explained
-from demo.widgets import EXAMPLE_VIDEO, PRIVATE
+from demo.jobs import Job, Jobs, Kind, Shown
+from demo.limits import check_length
+from demo.panels import JobPanel
+from demo.problems import collected_warnings
+from demo.widgets import EXAMPLE_VIDEO
 from reenact.arrays import Picture
 from reenact.errors import ReenactError
-from reenact.media.pictures import is_picture, read_picture
-from reenact.progress import Progress
+from reenact.media.pictures import is_picture, write_picture
+from reenact.pipeline import Reenactor
 from reenact.settings import PRESETS
 from reenact.target import Target
 from reenact.training.job import preview_path, train
 
+_LEARN, _TAKE = Kind("learn", "wait"), Kind("take", "replace")
 _MINUTES = [("Quick", 0), (f"Refined: {PRESETS['fast'].minutes:g} minutes more", PRESETS["fast"].minutes)]
-_LEARN = "(now) => { if (now) document.getElementById('learn').click() }"
-_GO_LIVE = """() => {
-  [...document.querySelectorAll('[role=tab]')].find((tab) => tab.textContent.trim() === 'Live').click();
-  setTimeout(() => document.querySelector('#live [data-part=start]').click(), 300);
-}"""
+_IDLE = "One photo is enough. A minute of video, with head and shoulders in view, does better."
 _SHEET = "Real frames, their landmark maps, and what the target draws for them."
+_MOVING = "The example video drives it here."
 
 
-def new_target_tab(catalog: Catalog, picker: gr.HTML) -> None:
+class _Form(NamedTuple):
+    """One person. A job takes all of it out of the page at once, so no part can end up with the next person's."""
+
+    footage: list[str] | None = None
+    name: str = "me"
+    consent: str = ""
+    face: int = 0
+
+
+def _kept(catalog: Catalog, request: gr.Request, job: Job, target: Target) -> dict[str, Any]:
+    """Give the visitor this target. Returns what the job then has to show of it."""
+    job.commit()
+    offer = catalog.add(request, target)
+    job.title = f"New target: {offer.name}"
+    return {"target": offer.file, "downloads": {f"Download {offer.name}": offer.file}}
+
+
+def _learned(catalog: Catalog, request: gr.Request, job: Job, form: _Form, minutes: float) -> Shown:
+    check_length(paths := list(map(Path, form.footage or [])))
+    photos, out, numbers = all(map(is_picture, paths)), job.folder / "target", count()
+
+    def preview(sheet: Picture) -> None:
+        write_picture(path := job.folder / f"sheet-{next(numbers)}.jpg", sheet)
+        job.shown = Shown(sentences=[_SHEET], warnings=warnings, media=path)
+
+    options: dict[str, Any] = {"name": form.name, "face": form.face or None, "minutes": minutes}
+    options |= {"minutes": 0, "size": 512} if photos else {}
+    with collected_warnings(catalog.storage) as warnings:
+        target = train(
+            paths, out, consent=form.consent, device=catalog.device, progress=job.report, preview=preview, **options
+        )
+    out.unlink()
+    if photos:
+        example = Reenactor(target, device=catalog.device)
+        media, said = example.run(EXAMPLE_VIDEO, job.folder / "moving.mp4", progress=job.report).path, [_MOVING]
+    else:
+        media, said = preview_path(out), [*target.info.sentences(), _SHEET]
+    return Shown(sentences=said, warnings=warnings, media=media, **_kept(catalog, request, job, target))
+
+
+def new_target_tab(catalog: Catalog, jobs: Jobs) -> None:
     with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
-            name = gr.Textbox("me", label="Name", max_length=200)
-            statement = gr.Textbox(label="Consent statement", info="Who this is, and what they agreed to.", lines=2)
-            label = "A photo, a few, or video of one person"
-            footage = gr.File(label=label, file_count="multiple", height=150, elem_id="footage")
+            name = gr.Textbox(_Form().name, label="Name", max_length=200)
+            statement = gr.Textbox(
+                label="Consent statement", info="Who this is, and what they agreed to.", lines=2, max_length=2000
+            )
+            footage = widgets.file_field("A photo, a few, or video of one person", "footage", file_count="multiple")
             widgets.recorder("footage", _added, footage, footage)
             hint = "For video. Refining downloads a 47 MB network to the server, once."
             minutes = gr.Radio(_MINUTES, value=0, label="Training", info=hint)
+            fields = [footage, name, statement, widgets.face_choice()]  # in the order of `_Form`
         with gr.Column(scale=3, min_width=300):
-            with gr.Row():
-                go = gr.Button("Learn", variant="primary", scale=3, elem_id="learn")
-                cancel = gr.Button("Cancel", min_width=90)
-            status = widgets.html(
-                widgets.note("One photo is enough. A minute of video, with head and shoulders in view, does better."),
-                elem_id="learning",
-            )
-            moving = gr.Video(
-                label="Driven by the example",
-                autoplay=True,
-                loop=True,
-                interactive=False,
-                visible=False,
-                buttons=[],
-                height=360,
-                elem_id="moving",
-            )
-            live = gr.Button("Drive it with your camera", variant="primary", visible=False)
-            sheet = widgets.html(elem_id="sheet")
-            download = gr.DownloadButton("Download the target", visible=False)
-            made = gr.File(label="Or a target file made elsewhere", height=150, elem_id="target-file")
+            go = gr.Button("Learn", variant="primary", elem_classes="starts")
+            learning = JobPanel(jobs, _LEARN, idle=_IDLE, again="Put it back in the form", again_if_done=True)
+            made = widgets.file_field("Or a target file made elsewhere", "target-file")
+            taking = JobPanel(jobs, _TAKE)
 
-    def downloadable(name: str, request: gr.Request) -> gr.DownloadButton:
-        path = catalog.file(request, name)
-        return gr.DownloadButton(value=path, visible=path is not None)
+    def filled(form: _Form) -> dict[Any, Any]:
+        return dict(zip(fields, form, strict=True))
 
-    def adopted(name: str, request: gr.Request, *sentences: str) -> dict[Any, Any]:
-        return {
-            picker: widgets.visitors_picker(catalog, request, name),
-            download: downloadable(name, request),
-            live: gr.Button(visible=True),
-            moving: gr.Video(None, visible=False),
-            status: widgets.note(f"{name} is now the target in every tab.", *sentences),
-        }
+    def learn(request: gr.Request, minutes: float, *values: Any) -> dict[Any, Any]:
+        form = _Form(*values)
+        if not form.footage or not form.name.strip() or not form.consent.strip():
+            raise ReenactError("Give footage, a name and a consent statement first.")
+        catalog.check_room(request)
+        title = f"New target: {form.name}"
+        jobs.start(request, _LEARN, title, lambda job: _learned(catalog, request, job, form, minutes), inputs=form)
+        return filled(_Form())
 
-    async def learn(
-        files: list[str] | None, name: str, consent: str, minutes: float, request: gr.Request
-    ) -> AsyncIterator[dict[Any, Any]]:
-        previews: deque[Picture] = deque(maxlen=1)  # only the newest is ever shown
+    def dropped(request: gr.Request, minutes: float, *values: Any) -> dict[Any, Any]:
+        """Photos take seconds, so they are learned at once, if there is a statement."""
+        form = _Form(*values)
+        if not form.footage or not all(is_picture(Path(file)) for file in form.footage):
+            return {}
+        if not form.consent.strip():
+            raise ReenactError("Now write the consent statement, and press Learn.")
+        return learn(request, minutes, *values)
 
-        def work(progress: Progress) -> tuple[Target, bool]:
-            """The target, and whether it is from photos."""
-            if not files or not name.strip() or not consent.strip():
-                raise ReenactError("Give footage, a name and a consent statement first.")
-            catalog.check_room(request)
-            check_length(paths := list(map(Path, files)))
-            photos = all(map(is_picture, paths))
-            with TemporaryDirectory(dir=catalog.storage.new_folder(request)) as folder:
-                out = Path(folder) / "target"
-                options: dict[str, Any] = {"name": name, "minutes": minutes, "device": catalog.device}
-                options |= {"minutes": 0, "size": 512} if photos else {}
-                target = train(paths, out, consent=consent, progress=progress, preview=previews.append, **options)
-                if not photos:
-                    previews.append(read_picture(preview_path(out)))
-            return target, photos
-
-        def example(progress: Progress) -> Path:
-            clip = catalog.storage.new_folder(request) / "moving.mp4"
-            return catalog.reenactor(request, added).run(EXAMPLE_VIDEO, clip, progress=progress).path
-
-        def newest() -> dict[Any, str]:
-            return {sheet: widgets.image(previews.pop(), _SHEET) + widgets.note(_SHEET)} if previews else {}
-
-        with explained(catalog.storage):
-            async with aclosing((job := Job(work)).updates()) as bars:
-                async for bar in bars:
-                    yield {status: bar} | newest()
-            target, photos = job.result
-            # The target is kept only now that the job was not cancelled, and is offered before the next one can be.
-            added = await asyncio.to_thread(catalog.add, request, target)
-            offer = await asyncio.to_thread(adopted, added, request, *([] if photos else target.info.sentences()))
-            yield offer | newest() | {statement: ""}  # or the next photo dropped would be learned under this one
-            if photos:
-                async with aclosing((drawing := Job(example)).updates()) as bars:
-                    async for bar in bars:
-                        yield {status: bar}
-                yield {status: offer[status], moving: gr.Video(drawing.result, visible=True)}
+    def put_back(event: gr.EventData, request: gr.Request, files: list[str] | None, consent: str) -> dict[Any, Any]:
+        if files or consent.strip():
+            raise ReenactError("The form is in use. Clear its footage and its statement first.")
+        form = jobs.find(request, event.id).inputs
+        return filled(form._replace(footage=[file for file in form.footage if Path(file).exists()] or None))
 
     def take(file: str, request: gr.Request) -> dict[Any, Any]:
-        with explained(catalog.storage):
+        def work(job: Job) -> Shown:
             target = Target.load(Path(file))
             target.renderer(catalog.device)  # which alone can tell that a generator is damaged
-            return adopted(catalog.add(request, target), request) | {sheet: "", made: None}
+            Path(file).unlink()  # or removing the target would leave this copy behind
+            return Shown(**_kept(catalog, request, job, target))
 
-    def dropped(files: list[str] | None, consent: str) -> dict[Any, Any]:
-        """Photos take seconds, so they are learned at once, if there is a statement."""
-        with explained(catalog.storage):
-            if not files or not all(is_picture(Path(file)) for file in files):
-                return {at_once: False}
-        asked = {} if consent.strip() else {status: widgets.note("Now write the consent statement, and press Learn.")}
-        return {at_once: not asked} | asked
+        jobs.start(request, _TAKE, Path(file).name, work)
+        return {made: None}
 
-    at_once = gr.Checkbox(visible="hidden")
-    footage.upload(dropped, [footage, statement], [at_once, status], **PRIVATE).success(None, at_once, js=_LEARN)
-    live.click(None, js=_GO_LIVE)
-    outputs = [picker, status, sheet, download, made, moving, live, statement]
-    widgets.job_buttons(go, cancel, status, [sheet], learn, inputs=[footage, name, statement, minutes], outputs=outputs)
-    picker.change(downloadable, picker, download, trigger_mode="always_last", **PRIVATE)
-    made.upload(take, made, outputs, **PRIVATE).failure(None, None, made, js="() => null")
+    learning.on([go.click], learn, [minutes, *fields], fields)
+    learning.on([footage.upload], dropped, [minutes, *fields], fields)
+    learning.on([learning.again], put_back, [footage, statement], fields)
+    taking.on([made.upload], take, [made], [made])
 
 
 def _added(files: list[str] | None, event: gr.EventData) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import cv2
 import gradio as gr
-from fastapi import FastAPI, HTTPException, Request, WebSocket
+from fastapi import Depends, FastAPI, HTTPException, Request, WebSocket
 from gradio.route_utils import upload_fn
 from gradio.routes import file_upload_statuses
 from starlette.formparsers import MultiPartException
@@ -19,18 +19,25 @@ from demo import live_socket, widgets
 from demo.catalog import Catalog
 from demo.defaults import STREAMS
 from demo.guard import API, LOOPBACK, Guard
-from demo.jobs import file_trouble
-from demo.page import page
+from demo.jobs import Jobs
+from demo.page import head, page
+from demo.problems import explanation
 from demo.storage import MAX_UPLOAD, SWEEP_SECONDS, temporary_storage
+from demo.visitor import visitor_routes
 from reenact.errors import ReenactError
 from reenact.pipeline import Reenactor
 from study.defaults import HOST
 from study.opening import opened_study
 from study.running import Running
 from study.server import mount_study
-from study.web import MOUNT_OPTIONS, THEME, listen
+from study.web import MOUNT_OPTIONS, SHARED_CSS, THEME, listen
 
 STUDY_PATH = "/study"
+
+
+def is_public(host: str, public_names: Sequence[str]) -> bool:
+    """Whether other computers can reach the page."""
+    return host not in LOOPBACK or bool(public_names)
 
 
 def serve(
@@ -66,18 +73,22 @@ def serve(
 def _application(
     catalog: Catalog, *, auth: tuple[str, str] | None, training: bool, streams: int, study: Running | None
 ) -> FastAPI:
-    storage, live = catalog.storage, live_socket.LiveSocket(catalog, streams)
-    app = FastAPI(lifespan=lambda _: _sweeping(catalog), openapi_url=None)
+    storage, jobs, live = catalog.storage, Jobs(catalog.storage), live_socket.LiveSocket(catalog, streams)
+    app = FastAPI(lifespan=lambda _: _sweeping(catalog, jobs), openapi_url=None)
+
+    async def logged_in(request: Request) -> None:
+        if not await gradio.is_authenticated(request):
+            raise HTTPException(401, "You are no longer logged in. Reload the page.")
+
+    app.include_router(visitor_routes(catalog, jobs), dependencies=[Depends(logged_in)])
 
     @app.websocket(live_socket.PATH)
     async def stream(socket: WebSocket) -> None:
         await (live.serve(socket) if await gradio.is_authenticated(socket) else socket.close())
 
-    @app.post(f"{API}upload")
+    @app.post(f"{API}upload", dependencies=[Depends(logged_in)])
     async def upload(request: Request, upload_id: str | None = None) -> list[str]:
         """Gradio's own, but into the visitor's folder."""
-        if not await gradio.is_authenticated(request):
-            raise HTTPException(401)
         folder = None
         try:
             storage.check_room(request, int(request.headers.get("content-length", MAX_UPLOAD)))
@@ -88,25 +99,27 @@ def _application(
         except OSError as error:
             if folder:
                 shutil.rmtree(folder, ignore_errors=True)  # half an upload would keep the disk full
-            raise HTTPException(507, file_trouble(error)) from None
+            raise HTTPException(507, explanation(error, storage)) from None
 
     if study:
         mount_study(app, study, STUDY_PATH)
         print(f"Participants use {STUDY_PATH}/ at the address below.")
-    blocks = page(catalog, training=training)
-    options = {"auth": auth, "theme": THEME, "css": widgets.static("style.css"), "footer_links": ["api"]}
-    gr.mount_gradio_app(app, blocks, "/", max_file_size=MAX_UPLOAD, **(MOUNT_OPTIONS | options))
+    blocks = page(catalog, jobs, training=training)
+    options = {"auth": auth, "theme": THEME, "css": SHARED_CSS + widgets.static("style.css"), "footer_links": ["api"]}
+    gr.mount_gradio_app(app, blocks, "/", max_file_size=MAX_UPLOAD, head=head(), **(MOUNT_OPTIONS | options))
     gradio: Any = app.routes[-1].app  # type: ignore[attr-defined]
     return app
 
 
 @asynccontextmanager
-async def _sweeping(catalog: Catalog) -> AsyncIterator[None]:
+async def _sweeping(catalog: Catalog, jobs: Jobs) -> AsyncIterator[None]:
     async def sweep() -> None:
         while True:
             await asyncio.to_thread(catalog.sweep)
+            await asyncio.to_thread(jobs.sweep)
             await asyncio.sleep(SWEEP_SECONDS)
 
     task = asyncio.create_task(sweep())
     yield
     task.cancel()
+    jobs.close()  # or the process would wait for a training to end

@@ -8,11 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from demo.catalog import offered_files
 from reenact.errors import ReenactError
 from reenact.files import replacing
 from reenact.model_files import SUFFIX
 from reenact.target import Target
-from reenact.target_lookup import bundled_targets, read_info, target_path
+from reenact.target_lookup import bundled_targets
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
@@ -59,8 +60,7 @@ def write_space(
     """Write the Space, and upload it if `push` names one. Returns the names of the targets that it offers."""
     if push is not None and not (push.count("/") == 1 and all(push.split("/"))):
         raise ReenactError(f"{push}: this names no Space. Write it as OWNER/NAME.")
-    nobodies = [path for path in bundled_targets().values() if not read_info(path).real_person]
-    targets = list(dict.fromkeys(path.resolve() for path in [*map(target_path, named), *nobodies]))
+    targets = offered_files(named, public=True)
     names = [Target.load(path).name for path in targets]
     with TemporaryDirectory() as name:
         _build(built := Path(name), targets, training)

@@ -42,6 +42,10 @@ class Storage:
         except (OSError, ValueError):
             return False
 
+    def uploads(self, request: Any) -> list[str]:
+        """A name for each that is still there."""
+        return [path.parent.name for path, _ in _files(self.home(request) / "uploads")]
+
     def check_room(self, request: Any, size: int = 0) -> None:
         if sum(status.st_size for _, status in _files(self.home(request))) + size > _QUOTA:
             raise ReenactError(

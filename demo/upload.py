@@ -1,8 +1,8 @@
 """The Upload tab, and the same job as the API endpoint `/reenact`."""
 
+import asyncio
 import shutil
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -10,95 +10,71 @@ import gradio as gr
 
 from demo import widgets
 from demo.catalog import Catalog
-from demo.jobs import Job, check_length, explained
-from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO, PRIVATE
+from demo.jobs import Job, Jobs, Kind, Shown
+from demo.limits import check_length
+from demo.panels import JobPanel
+from demo.problems import EXPECTED, explanation
+from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact.errors import ReenactError
 from reenact.files import replacing
 from reenact.media.pictures import is_picture
-from reenact.pipeline import Summary
-from reenact.progress import Progress
 from reenact.settings import ConverterName
 
-_ONE_AT_A_TIME: dict[str, Any] = {"concurrency_id": "reenact", "concurrency_limit": 1}
-_FACES = [("The largest", 0), *((f"Number {number} from the left", number) for number in range(1, 9))]
-_RESULT: dict[str, Any] = {"label": "Result", "interactive": False, "buttons": ["download"], "height": 400}
+_UPLOAD = Kind("upload", "wait")
 
 
-def _job(catalog: Catalog, request: gr.Request, source: str | None, target: str, *values: Any) -> Job[Summary]:
+def _start(
+    catalog: Catalog, jobs: Jobs, request: gr.Request, source: str | None, target: str, *values: Any, listed: bool
+) -> Job:
+    if source is None:
+        raise ReenactError("Choose a photo or a video first, record one, or click an example.")
     settings = dict(zip(("converter", "expression", "pose", "side_by_side", "face"), values, strict=True))
     settings["face"] = settings["face"] or None
+    # Now, and not in its turn, when the name may be another person's.
+    reenactor, path = catalog.reenactor(request, target, **settings), Path(source)
 
-    def work(progress: Progress) -> Summary:
-        if source is None:
-            raise ReenactError("Choose a photo or a video first, record one, or click an example.")
-        reenactor = catalog.reenactor(request, target, **settings)
-        check_length([Path(source)])
-        out = catalog.storage.new_folder(request) / ("reenacted.png" if is_picture(Path(source)) else "reenacted.mp4")
-        return reenactor.run(source, out, progress=progress)
+    def work(job: Job) -> Shown:
+        check_length([path])
+        out = job.folder / ("reenacted.png" if is_picture(path) else "reenacted.mp4")
+        summary = reenactor.run(path, out, progress=job.report)
+        return Shown(sentences=summary.sentences(), media=out, downloads={"Download the result": out})
 
-    return Job(work)
+    return jobs.start(request, _UPLOAD, f"{path.name} drives {target}", work, listed=listed)
 
 
-def upload_tab(catalog: Catalog, picker: gr.HTML) -> None:
+def upload_tab(catalog: Catalog, jobs: Jobs, target: gr.HTML) -> None:
     with gr.Row(elem_classes="job"):
         with gr.Column(scale=2, min_width=300):
-            source = gr.File(label="Source: a photo or a video of any face", height=150, elem_id="source")
+            source = widgets.file_field("Source: a photo or a video of any face", "source")
             widgets.recorder("video", widgets.uploaded, source)
             with gr.Row(elem_classes="starts"):
                 examples = {EXAMPLE_VIDEO: gr.Button("Example video"), EXAMPLE_PHOTO: gr.Button("Example photo")}
             controls = widgets.motion_controls()
             beside = gr.Checkbox(False, label="Show source, landmark map and result side by side")
-            face = gr.Dropdown(_FACES, value=0, label="Face, if there are several", filterable=False)
+            face = widgets.face_choice()
         with gr.Column(scale=3, min_width=300):
-            with gr.Row():
-                go, cancel = (
-                    gr.Button("Reenact", variant="primary", scale=3, elem_id="reenact"),
-                    gr.Button("Cancel", min_width=90),
-                )
-            status = widgets.html(elem_id="upload-status")
-            video = gr.Video(autoplay=True, elem_id="result-video", **_RESULT)
-            picture = gr.Image(visible=False, elem_id="result-picture", **_RESULT)
+            go = gr.Button("Reenact", variant="primary", elem_classes="starts")
+            panel = JobPanel(jobs, _UPLOAD, idle="The result appears here.")
 
-    async def show(
-        source: str | None,
-        target: str,
-        converter: ConverterName,
-        expression: float,
-        pose: float,
-        side_by_side: bool,
-        face: int,
-        request: gr.Request,
-    ) -> AsyncIterator[dict[Any, Any]]:
-        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side, face)
-        with explained(catalog.storage):
-            async with aclosing(job.updates()) as bars:
-                async for bar in bars:
-                    yield {status: bar}
-        out, still = job.result.path, job.result.path.suffix == ".png"
-        yield {
-            video: gr.Video(None if still else out, visible=not still),
-            picture: gr.Image(str(out) if still else None, visible=still),
-            status: widgets.note(*job.result.sentences()),
-        }
-
-    inputs, outputs = [source, picker, *controls, beside, face], [video, picture, status]
-    widgets.job_buttons(go, cancel, status, [video, picture], show, inputs=inputs, outputs=outputs, **_ONE_AT_A_TIME)
+    def start(request: gr.Request, *values: Any) -> dict[Any, Any]:
+        _start(catalog, jobs, request, *values, listed=True)
+        return {}
 
     def offer(path: Path, button: gr.Button) -> None:
-        def copied(request: gr.Request) -> str:
-            with explained(catalog.storage):
-                with replacing(copy := catalog.storage.new_folder(request) / path.name) as partial:
-                    shutil.copyfile(path, partial)
-                return str(copy)
+        def start_example(request: gr.Request, *values: Any) -> dict[Any, Any]:
+            with replacing(copy := catalog.storage.new_folder(request, "uploads") / path.name) as partial:
+                shutil.copyfile(path, partial)
+            return start(request, str(copy), *values) | {source: str(copy)}
 
-        chosen = button.click(copied, None, source, **PRIVATE)
-        chosen.success(None, js="() => { document.getElementById('reenact').click() }")
+        panel.on([button.click], start_example, settings, [source])
 
+    settings = [target, *controls, beside, face]
+    panel.on([go.click], start, [source, *settings])
     for example in examples.items():
         offer(*example)
 
 
-def upload_api(catalog: Catalog) -> None:
+def upload_api(catalog: Catalog, jobs: Jobs) -> None:
     async def reenact(
         source: str,
         target: str = catalog.default,
@@ -110,13 +86,20 @@ def upload_api(catalog: Catalog) -> None:
         request: gr.Request = None,  # type: ignore[assignment]
     ) -> str:
         """Drive a target with the face in a photo (giving a PNG) or a video (giving an MP4)."""
-        job = _job(catalog, request, source, target, converter, expression, pose, side_by_side, face)
-        with explained(catalog.storage):
-            async for _ in job.updates():
-                pass
-        return str(job.result.path)
+        values = source, target, converter, expression, pose, side_by_side, face
+        try:
+            job = await asyncio.to_thread(_start, catalog, jobs, request, *values, listed=False)
+            try:
+                await asyncio.shield(asyncio.wrap_future(job.future))
+            finally:
+                job.cancel()  # if the caller has gone, nobody could find the result
+            if job.failure:
+                raise ReenactError(job.failure)
+        except EXPECTED as error:  # Gradio shows the message as HTML
+            raise gr.Error(escape(explanation(error, catalog.storage), quote=False), print_exception=False) from None
+        return str(job.shown.media)
 
     with gr.Row(visible=False):
         inputs = [gr.File(), gr.Textbox(catalog.default), *widgets.motion_controls(), gr.Checkbox(False)]
         inputs.append(gr.Number(None, precision=0))
-        gr.Button().click(reenact, inputs, gr.File(label="result"), api_name="reenact", **_ONE_AT_A_TIME)
+        gr.Button().click(reenact, inputs, gr.File(label="result"), api_name="reenact", concurrency_limit=1)

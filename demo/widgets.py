@@ -1,6 +1,5 @@
 """The parts that several tabs share."""
 
-import json
 from base64 import b64encode
 from collections.abc import Callable
 from html import escape
@@ -9,18 +8,16 @@ from typing import Any, Literal
 
 import gradio as gr
 
-from demo.catalog import Catalog
-from demo.jobs import MAX_MINUTES
+from demo.limits import MAX_MINUTES
 from reenact.arrays import Picture
-from reenact.media.label import labelled
-from reenact.media.pictures import encoded_picture, fitted
+from reenact.media.pictures import encoded_picture
 from reenact.settings import MAX_STRENGTH
-from reenact.target import Target
 
 STATIC = Path(__file__).parent / "static"
 EXAMPLE_VIDEO, EXAMPLE_PHOTO = (STATIC.parent / "examples" / name for name in ("talking.mp4", "smiling.jpg"))
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 _CONVERTERS = [("Relative", "relative"), ("The paper's", "paper"), ("None", "none")]
+_FACES = [("The largest", 0), *((f"Number {number} from the left", number) for number in range(1, 9))]
 
 
 def static(*names: str) -> str:
@@ -39,6 +36,13 @@ def note(*sentences: str) -> str:
     return "".join(f'<p class="note">{escape(sentence)}</p>' for sentence in sentences)
 
 
+def problem(sentence: str) -> str:
+    return f'<p class="note problem" role="alert">{escape(sentence)}</p>'
+
+
+NOT_TAKEN = problem("The server did not take that. Try again.")
+
+
 def image(picture: Picture, description: str = "") -> str:
     """The picture inside the page itself, so that no file of it is kept."""
     return (
@@ -46,32 +50,31 @@ def image(picture: Picture, description: str = "") -> str:
     )
 
 
-def _cards(targets: dict[str, Target], device: str | None) -> list[dict[str, str]]:
-    return [
-        {
-            "name": name,
-            "html": image(fitted(labelled(target.portrait(device)), 192))
-            + f"<span><b>{escape(name)}</b><small>{escape(target.consent)}</small></span>",
-        }
-        for name, target in targets.items()
-    ]
+def target_picker(default: str) -> gr.HTML:
+    """A portrait and a consent statement for each target. Returns the component whose value is the chosen name."""
+    html(script=static("picker.js"), elem_id="targets")
+    script = "visit.onChosen((name) => (props.value = name));"
+    return html(default, script, html_template="", elem_classes="unseen")
 
 
-def target_picker(catalog: Catalog) -> gr.HTML:
-    """A portrait and a consent statement for each target. Its value is the chosen one's name."""
-    return html(
-        catalog.default,
-        static("picker.js"),
-        html_template=static("picker.html"),
-        cards=_cards(catalog.shared, catalog.device),
-        elem_id="targets",
+def file_field(label: str, name: str, **options: Any) -> gr.File:
+    """A place for uploads, which lets go of those that the server has deleted."""
+    field = gr.File(label=label, height=150, elem_id=name, **options)
+
+    def left(given: str | list[str] | None) -> object:
+        files = [given] if isinstance(given, str) else given or []
+        there = [file for file in files if Path(file).exists()]
+        return gr.skip() if there == files else there or None
+
+    html(script="visit.onDeletion(() => trigger('delete'));", elem_classes="unseen").delete(
+        left, field, field, **PRIVATE
     )
+    return field
 
 
-def visitors_picker(catalog: Catalog, request: gr.Request, chosen: str) -> gr.HTML:
-    """The update that adds a visitor's own targets to the picker."""
-    targets = {name: catalog.get(request, name) for name in catalog.names(request)}
-    return gr.HTML(chosen if chosen in targets else catalog.default, cards=_cards(targets, catalog.device))
+def face_choice() -> gr.Dropdown:
+    """0 is the largest."""
+    return gr.Dropdown(_FACES, value=0, label="Face, if there are several", filterable=False)
 
 
 def motion_controls() -> tuple[gr.Radio, gr.Slider, gr.Slider]:
@@ -92,17 +95,3 @@ def recorder(
     """A camera in the page. `then` is given the event for `uploaded`."""
     script = f"const kind = {kind!r};\n" + camera_script("recorder.js")
     html(static("recorder.html"), script).upload(then, inputs, outputs, **PRIVATE)
-
-
-def job_buttons(
-    go: gr.Button, cancel: gr.Button, status: gr.HTML, last_result: list[Any], job: Callable[..., Any], **event: Any
-) -> None:
-    """Let the buttons start and stop a job, with nothing stale left on show."""
-    waiting = [
-        note("Waiting for its turn") + '<progress class="working"></progress>',
-        *("" if isinstance(c, gr.HTML) else None for c in last_result),
-    ]
-    go.click(None, None, [status, *last_result], js=f"() => {json.dumps(waiting)}")
-    run = go.click(job, **PRIVATE, **event)
-    run.failure(None, status, status, js="(text) => text.includes('<progress') ? '' : text")  # cancelling fails it too
-    cancel.click(None, None, status, js=f"() => {json.dumps(note('Cancelled.'))}", cancels=[run], **PRIVATE)

@@ -1,24 +1,25 @@
 """Visitors' files and the page's jobs, without a server."""
 
-import asyncio
 import gc
 import os
 import re
 import shutil
 import time
 import weakref
-from contextlib import aclosing
+from pathlib import Path
+from threading import Event
 from types import SimpleNamespace
 
-import gradio as gr
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
-from serving import full_disk
+from serving import full_disk, invoke
 
 from demo.catalog import Catalog
-from demo.jobs import explained
-from demo.page import page
+from demo.cli import app
+from demo.jobs import MAX_WAITING, Jobs, Kind, Shown
+from demo.live import save_clip
+from demo.problems import EXPECTED, explanation
 from demo.server import _application
 from demo.storage import COOKIE, Storage
 from reenact import Frontalizer, ReenactError, Reenactor, Target
@@ -54,7 +55,7 @@ def test_files_are_swept_before_their_hour_is_up(tmp_path):
 def test_a_target_is_kept_by_using_it_and_not_by_listing_it(target, tmp_path):
     catalog = Catalog([target_path("grid-s1")], Storage(tmp_path), "cpu")
     visitor = SimpleNamespace(cookies={COOKIE: "a"})
-    name = catalog.add(visitor, target)
+    name = catalog.add(visitor, target).name
     os.utime(path := catalog.file(visitor, name), (1, 1))
     assert catalog.get(visitor, name).name == "grid-s1 (2)" and path.stat().st_mtime == 1
     catalog.reenactor(visitor, name)
@@ -76,7 +77,7 @@ def test_sweeping_outlives_a_removed_folder_and_an_error(catalog, caplog):
 
 @pytest.mark.parametrize("delete", [Catalog.sweep, lambda catalog: catalog.forget(VISITOR)], ids=["swept", "asked"])
 def test_a_deleted_target_leaves_the_memory(catalog, target, delete):
-    name = catalog.add(VISITOR, target)
+    name = catalog.add(VISITOR, target).name
     loaded = weakref.ref(catalog.get(VISITOR, name))
     assert loaded() is catalog.get(VISITOR, name)
     os.utime(catalog.file(VISITOR, name), (1, 1))
@@ -86,17 +87,17 @@ def test_a_deleted_target_leaves_the_memory(catalog, target, delete):
 
 
 def test_a_full_disk_is_explained_and_leaves_what_was_saved(catalog, target, photo):
-    name = catalog.add(VISITOR, target)
+    name = catalog.add(VISITOR, target).name
     saved, reenactor = files(catalog), catalog.reenactor(VISITOR, name)
-    app = _application(catalog, auth=None, training=False, streams=1, study=None)
-    http = TestClient(app, cookies=VISITOR.cookies)
+    http = TestClient(_application(catalog, auth=None, training=False, streams=1, study=None), cookies=VISITOR.cookies)
     for work in (
         lambda: catalog.add(VISITOR, target),
         lambda: reenactor.run(photo, catalog.storage.new_folder(VISITOR) / "out.png"),
     ):
-        with pytest.raises(gr.Error, match="File too large") as shown, full_disk(20_000), explained(catalog.storage):
+        with pytest.raises(EXPECTED) as raised, full_disk(20_000):
             work()
-        assert str(catalog.storage.root) not in shown.value.message
+        shown = explanation(raised.value, catalog.storage)
+        assert "File too large" in shown and str(catalog.storage.root) not in shown
     with full_disk(20_000):
         reply = http.post("/gradio_api/upload", files={"files": bytes(100_000)})
     assert reply.status_code == 507 and "File too large" in reply.json()["detail"]
@@ -117,21 +118,73 @@ def test_the_commands_advice_becomes_the_pages(catalog, photo):
         (lambda: Frontalizer().run(blank, folder / "o.png"), r"^blank\.png: no face was found(?!.*5pt)"),
         (offline, "or choose Quick, which"),
     ):
-        with pytest.raises(gr.Error) as shown, explained(catalog.storage):
+        with pytest.raises(EXPECTED) as raised:
             work()
-        assert re.search(advice, shown.value.message)
+        assert re.search(advice, explanation(raised.value, catalog.storage))
 
 
-def test_a_target_is_offered_as_soon_as_it_takes_a_place(catalog, photo):
-    blocks = page(catalog, training=True)
-    (learn,) = (event.fn for event in blocks.fns.values() if event.name == "learn")
-    (picker,) = (block for block in blocks.blocks.values() if block.elem_id == "targets")
+def test_a_job_is_either_cancelled_with_nothing_kept_or_cannot_be(catalog, target):
+    jobs, kind = Jobs(catalog.storage), Kind("test", "wait")
+    for committed in (False, True):
+        reached, go_on = Event(), Event()
 
-    async def cancelled_once_kept():
-        async with aclosing(learn([str(photo)], "me", "A test", 0, VISITOR)) as updates:
-            async for update in updates:
-                if "me" in catalog.names(VISITOR):
-                    return update
+        def work(job, committed=committed, reached=reached, go_on=go_on):
+            (job.folder / "half").touch()
+            if committed:
+                job.commit()
+            reached.set()
+            go_on.wait()
+            job.commit()
+            return Shown(target=catalog.add(VISITOR, target).file)
 
-    assert asyncio.run(cancelled_once_kept())[picker].value == "me"
-    assert [path.name for path in files(catalog)] == ["me.safetensors"]
+        job = jobs.start(VISITOR, kind, "A test", work)
+        reached.wait()
+        assert job.cancel() != committed
+        go_on.set()
+        job.future.result()
+        assert job.state == ("done" if committed else "cancelled")
+        assert len(files(catalog)) == 2 * committed and jobs.of(VISITOR) == [job]
+    assert jobs.of(SimpleNamespace(cookies={COOKIE: "b"})) == []
+
+
+def test_jobs_are_limited_and_go_with_their_hour_and_a_fault_tells_nothing(catalog, caplog):
+    jobs, kind, go_on = Jobs(catalog.storage), Kind("test", "join"), Event()
+
+    def work(job):
+        go_on.wait()
+        raise KeyError("a secret")
+
+    started = [jobs.start(VISITOR, kind, "A test", work) for _ in range(1 + MAX_WAITING)]
+    with pytest.raises(ReenactError, match="as many jobs waiting"):
+        jobs.start(VISITOR, kind, "A test", work)
+    go_on.set()
+    started[-1].future.result()
+    assert "error of its own" in started[0].failure and "a secret" in caplog.text
+    started[0].changed_at -= 3600
+    jobs.sweep()
+    assert jobs.of(VISITOR) == started[1:]
+
+
+def test_a_clip_that_cannot_be_saved_keeps_its_recording(catalog, clip):
+    jobs, recording = Jobs(catalog.storage), Path(shutil.copy(clip, catalog.storage.new_folder(VISITOR, "uploads")))
+    with full_disk(5000):
+        save_clip(jobs, VISITOR, recording)
+        (job,) = jobs.of(VISITOR)
+        job.future.result()
+    assert job.state == "failed" and list(job.shown.downloads.values()) == files(catalog) == [recording]
+
+
+@pytest.mark.parametrize(
+    ("options", "offered"),
+    [
+        ([], True),
+        (["--host", "0.0.0.0"], False),
+        (["--public-name", "faces.example.org"], False),
+        (["--host", "0.0.0.0", "--target", "grid-s1"], True),
+    ],
+)
+def test_a_real_person_is_offered_beyond_this_computer_only_by_name(monkeypatch, options, offered):
+    served = []
+    monkeypatch.setattr("demo.server.serve", lambda targets, **_: served.extend(path.stem for path in targets))
+    invoke(app, *options)
+    assert ("grid-s1" in served) == offered and {"blend", "blend-2", "blend-3"} <= set(served)

@@ -1,4 +1,4 @@
-"""Every tab, in real Chromium, with a drawn face as the camera."""
+"""The Upload, Frontalize and How it works tabs, and the jobs that they share, in real Chromium."""
 
 import io
 import re
@@ -8,98 +8,12 @@ import cv2
 import numpy as np
 import psutil
 import pytest
-from clips import write_clip
-from faces import scene
+from pages import BLEND, MARK, browser, card, choose, expire, fetched, give, open_tab, page  # noqa: F401
 from PIL import Image
 from playwright.sync_api import expect
-from serving import MARKUP, button, chromium, visit
+from serving import asks_before_a_reload, button, visit
 
-from reenact import Target
-from reenact.threads import CORES
-
-MARK = b"trainedAlgorithmicMedia"
-CORNER = "canvas => [...canvas.getContext('2d').getImageData(240, 60, 1, 1).data]"  # of the background
-
-BLEND = re.compile(r"^blend\s*No real")
-
-
-@pytest.fixture(scope="module")
-def browser(performance, tmp_path_factory):
-    camera = tmp_path_factory.mktemp("camera") / "camera.y4m"
-    pictures = [scene((480, 640), (picture, 130, 40, 1.5)) for picture in performance[1]]
-    write_clip(camera, pictures * 3 + [scene((480, 640))] * 35, codec="rawvideo")
-    with chromium("--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}") as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, demo):
-    with visit(browser, demo, permissions=["camera", "microphone"]) as page:
-        yield page
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
-def fetched(page, selector):
-    return page.request.get(page.locator(selector).get_attribute("src")).body()
-
-
-def give(page, field, *paths):
-    page.locator(f"#{field} input[type=file]").set_input_files(paths)
-
-
-def test_live(page):
-    button(page, "Start camera").click()
-    expect(page.get_by_text(re.compile(r"\d+ frames a second, \d+ ms"))).to_be_visible()
-    red, _, blue, _ = page.locator("#live canvas").evaluate(CORNER)
-    assert blue > red + 100
-    page.get_by_role("radio", name=BLEND).click()
-    page.get_by_label("None").first.check()
-    page.wait_for_function(f"({CORNER})(document.querySelector('#live canvas'))[0] > 150")  # a grey wall
-    assert page.evaluate("liveSettings") == {"target": "blend", "converter": "none", "expression": 1, "pose": 1}
-    expect(page.get_by_text("No face is seen")).to_be_visible()
-    page.get_by_label("Mirror").uncheck()
-    expect(page.locator("#live video").first).not_to_have_class("mirrored")
-    button(page, "Set neutral").click()
-    expect(page.get_by_text("now your face at rest")).to_be_visible()
-
-    with page.expect_popup() as opened:
-        button(page, "Pop out").click()
-    opened.value.wait_for_function(f"({CORNER})(document.querySelector('canvas'))[0] > 150")
-    assert opened.value.inner_text("body") == ""
-
-    page.get_by_label("Record sound").check()
-    button(page, "Record").click()
-    expect(button(page, "Stop recording")).to_be_visible()
-    page.wait_for_timeout(1500)
-    button(page, "Stop recording").click()
-    clip = fetched(page, "#live-clip video")
-    with av.open(io.BytesIO(clip)) as container:
-        assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in clip
-        assert container.duration > 1e6
-        assert container.streams.video[0].codec_context.width == (256 if CORES < 4 else 512)
-
-    page.route("**/gradio_api/upload", lambda route: route.abort())
-    button(page, "Record").click()
-    page.wait_for_timeout(300)
-    button(page, "Stop recording").click()
-    expect(page.get_by_text("The upload failed: the server did not answer.")).to_be_visible()
-    expect(page.get_by_role("link", name="Download your recording")).to_have_attribute("download", "recording.webm")
-
-    open_tab(page, "Upload")  # leaving turns the camera off, once the pop-out is closed too
-    page.wait_for_timeout(700)
-    assert page.evaluate("document.querySelector('#live video').srcObject.active")
-    opened.value.close()
-    page.wait_for_function("document.querySelector('#live video').srcObject === null")
-
-
-def test_a_refused_camera_is_explained(browser, demo):
-    with visit(browser, demo, permissions=[]) as page:
-        button(page, "Start camera").click()
-        expect(page.get_by_text(re.compile("The camera (was refused|could not be started)"))).to_be_visible()
-        expect(button(page, "Start camera")).to_be_visible()
+from reenact import ReenactError, Reenactor
 
 
 def test_upload(page, photo, tmp_path):
@@ -107,25 +21,25 @@ def test_upload(page, photo, tmp_path):
     expect(page.get_by_label("Relative").locator("visible=true")).to_be_checked()
     page.get_by_label("Show source").check()
     button(page, "Example video").click()
-    page.wait_for_function("document.querySelector('#result-video video')?.currentTime > 0.2")
-    assert page.locator("#result-video video").evaluate("v => [v.videoWidth, v.videoHeight]") == [768, 256]
+    page.wait_for_function("document.querySelector('#upload-jobs video')?.currentTime > 0.2")
+    assert page.locator("#upload-jobs video").evaluate("v => [v.videoWidth, v.videoHeight]") == [768, 256]
 
     expect(button(page, "Reenact")).to_have_css("pointer-events", "auto")
-    page.locator("#result-video video").evaluate("v => (v.loop = true, v.play())")
+    page.locator("#upload-jobs video").evaluate("v => (v.loop = true, v.play())")
     open_tab(page, "Live")
-    page.wait_for_function("document.querySelector('#result-video video').paused")
+    page.wait_for_function("document.querySelector('#upload-jobs video').paused")
     open_tab(page, "Upload")
 
     page.locator("#source").get_by_label("Clear").click()
     page.get_by_label("Show source").uncheck()
-    page.get_by_role("radio", name=BLEND).click()
+    choose(page, BLEND)
     give(page, "source", photo)
     expect(page.locator("#source")).to_contain_text("face")
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     button(page, "Reenact").click()
-    result = fetched(page, "#result-picture img")
+    result = fetched(page, "#upload-jobs img")
     assert MARK in result and np.ptp(Image.open(io.BytesIO(result)).getpixel((240, 60))) < 20
-    expect(page.locator("#result-video video")).to_be_hidden()
+    expect(page.locator("#upload-jobs video")).to_be_hidden()
 
     page.get_by_label("Face, if there are several").click()
     page.get_by_role("option", name="Number 2 from the left").click()
@@ -138,60 +52,56 @@ def test_upload(page, photo, tmp_path):
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     button(page, "Reenact").click()
     expect(page.get_by_text(re.compile(r"^wall\.png: no face was found"))).to_be_visible()
-    expect(page.locator("#upload-status progress, #result-picture img")).to_have_count(0)
+    expect(page.locator("#upload-jobs progress.working, #upload-jobs img")).to_have_count(0)
+    page.reload()  # the reason is no toast
+    expect(card(page, "upload")).to_contain_text("wall.png: no face was found")
 
 
-def test_a_recording_is_reenacted_with_its_sound(page):
+def test_a_recording_is_reenacted_with_its_sound_at_its_own_rate(page, clip, tmp_path):
     open_tab(page, "Upload")
     button(page, "Record with the camera").click()
-    button(page, "Start recording").click()
+    button(page, "Start recording").dblclick()
     expect(page.get_by_text("Recording, 2 s")).to_be_visible()
+    expect(button(page, "Close camera")).to_be_hidden()
     button(page, "Stop recording").click()
     expect(page.locator("#source")).to_contain_text("recording")
-    button(page, "Reenact").click()
-    with av.open(io.BytesIO(fetched(page, "#result-video video"))) as container:
+    assert asks_before_a_reload(page)
+    button(page, "Reenact").click()  # Gradio still listens
+    (result := tmp_path / "result.mp4").write_bytes(fetched(page, "#upload-jobs video"))
+    with av.open(result) as container:
         assert len(container.streams.audio) == 1 and container.duration > 1.9e6
-
-
-@pytest.fixture(scope="module")
-def long(clip, tmp_path_factory):
-    """The two-second clip 36 times over, copied and not encoded again."""
-    with av.open(str(path := tmp_path_factory.mktemp("long") / "long.mp4"), "w") as out:
-        for lap in range(36):
-            with av.open(str(clip)) as short:
-                if not out.streams:
-                    out.add_stream_from_template(short.streams.video[0])
-                for packet in (packet for packet in short.demux(video=0) if packet.size):
-                    shift = int(2 * lap / packet.time_base)
-                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, out.streams[0]
-                    out.mux(packet)
-    return path
+        assert 10 < container.streams.video[0].base_rate < 40
+    with pytest.raises(ReenactError, match="not an earlier result"):  # its source is gone within the hour
+        Reenactor().run(clip, result)
 
 
 def start_slow_job(page, long):
+    open_tab(page, "Upload")
     give(page, "source", long)
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     page.get_by_label("The paper's").locator("visible=true").check()
     button(page, "Reenact").click()
-    expect(page.locator("#upload-status progress[value]")).to_be_visible()
+    expect(card(page, "upload")).to_contain_text("Reenacting")
 
 
-@pytest.mark.parametrize("how", ["button", "leaving"])
-def test_cancelling_stops_the_work(page, long, how):
-    open_tab(page, "Upload")
-    start_slow_job(page, long)
-
+@pytest.mark.parametrize("how", ["Cancel", "Delete my files now"])
+def test_a_job_outlives_a_reload_and_can_then_be_stopped(page, demo_server, long, how):
     def reading():
-        servers = [child for child in psutil.Process().children() if "reenact-demo" in " ".join(child.cmdline())]
-        return any(file.path.endswith("long.mp4") for server in servers for file in server.open_files())
+        return any(file.path.endswith("long.mp4") for file in psutil.Process(demo_server.process.pid).open_files())
 
+    start_slow_job(page, long)
+    page.reload()
+    expect(card(page, "upload")).to_contain_text("long.mp4 drives grid-s1")  # on its tab, with no click
+    expect(card(page, "upload").locator("progress")).to_be_visible()
     assert reading()
-    if how == "button":
-        button(page, "Cancel").click()
-        page.wait_for_timeout(1500)
-        expect(page.locator("#upload-status")).to_contain_text("Cancelled.")
+    button(page, how).dblclick()
+    if how == "Cancel":
+        page.wait_for_timeout(1500)  # long enough for two reports of progress to have overwritten it
+        expect(card(page, "upload").get_by_role("status")).to_have_text("Cancelled.")
     else:
-        page.goto("about:blank")
+        button(page, "Delete them").click()
+        expect(page.get_by_text("Your files have been deleted.")).to_be_visible()
+        expect(card(page, "upload")).to_have_count(0)
     for _ in range(60):  # far less than the job would take
         page.wait_for_timeout(100)
         if not reading():
@@ -199,90 +109,43 @@ def test_cancelling_stops_the_work(page, long, how):
     assert not reading()
 
 
-def test_a_second_visitor_waits_for_the_first_ones_job(page, browser, demo, long):
-    open_tab(page, "Upload")
+def test_a_second_visitor_waits_and_a_second_press_starts_nothing(page, browser, demo, long):
     start_slow_job(page, long)
+    button(page, "Example photo").press("Enter")
+    expect(page.get_by_text("The last one is still running.")).to_be_visible()
+    expect(page.locator("#source")).to_contain_text("long")
     with visit(browser, demo) as other:
         open_tab(other, "Upload")
         button(other, "Example photo").click()
-        expect(other.locator("#upload-status")).to_contain_text("Waiting for its turn")
-        expect(button(page, "Example photo")).to_have_css("pointer-events", "none")
+        expect(card(other, "upload")).to_contain_text("Waiting for its turn")
         button(page, "Cancel").click()
-        expect(other.locator("#upload-status")).to_contain_text("1 frame in")
+        expect(card(other, "upload")).to_contain_text("1 frame in")
+    expect(page.get_by_text("still running")).to_have_count(0)
     button(page, "Example photo").click()
-    expect(page.locator("#upload-status")).to_contain_text("1 frame in")
+    expect(card(page, "upload")).to_contain_text("1 frame in")
 
 
-def test_a_new_target_is_used_at_once_and_is_nobody_elses(page, browser, demo, tmp_path):
-    open_tab(page, "New target")
-    button(page, "Learn").click()
-    expect(page.get_by_text("Give footage, a name and a consent statement")).to_be_visible()
-    button(page, "Record with prompts (one minute)").click()
-    button(page, "Start recording").click()
-    expect(page.get_by_text("Talk: say what you did today")).to_be_visible()
-    button(page, "Stop recording").click()
-    expect(page.locator("#footage")).to_contain_text("recording")
-    page.get_by_label("Name").fill("Zoë <i>")
-    page.get_by_label("Consent statement").fill(MARKUP)
-    button(page, "Learn").click()
-    expect(page.get_by_text(re.compile("In the footage: .*no smile seen"))).to_be_visible(timeout=120_000)
-    expect(page.locator("#sheet img")).to_be_visible()
-    expect(page.locator("#targets [aria-checked=true]")).to_have_text("Zoë <i>" + MARKUP)
-    with page.expect_download() as download:
-        page.get_by_text("Download the target").click()
-    download.value.save_as(file := tmp_path / "mine.safetensors")
-    assert Target.load(file).consent == MARKUP
-    open_tab(page, "Live")
-    button(page, "Start camera").click()
-    expect(page.get_by_text("frames a second")).to_be_visible()
-    assert page.evaluate("liveSettings.target") == "Zoë <i>"
-    page.reload()
-    page.get_by_role("radio", name="Zoë").click()
-    open_tab(page, "New target")
-    expect(page.get_by_text("Download the target")).to_be_visible()
-
-    with visit(browser, demo) as other:
-        assert other.request.get(download.value.url).status == 403
-        open_tab(other, "New target")
-        expect(other.locator("#targets .card")).to_have_count(5)
-        (tmp_path / "bad.safetensors").write_bytes(file.read_bytes()[:5000])
-        give(other, "target-file", tmp_path / "bad.safetensors")
-        expect(other.get_by_text(re.compile(r"^bad\.safetensors: this is not a target"))).to_be_visible()
-        give(other, "target-file", file)
-        expect(other.locator("#targets [aria-checked=true]")).to_contain_text("Zoë")
-        with other.expect_navigation():
-            button(other, "Delete my files now").click()
-        open_tab(other, "New target")
-        expect(other.locator("#targets .card")).to_have_count(5)
-    assert page.request.get(download.value.url).ok
-
-
-def test_a_dropped_photo_moves_and_goes_live(page, photo):
-    open_tab(page, "New target")
-    give(page, "footage", photo)
-    expect(page.get_by_text("Now write the consent statement")).to_be_visible()
-    page.locator("#footage").get_by_label("Clear").click()
-    page.get_by_label("Consent statement").fill("A test")
-    give(page, "footage", photo)
-    expect(page.locator("#moving video")).to_be_visible(timeout=60_000)
-    page.wait_for_function("document.querySelector('#moving video').currentTime > 0")
-    assert page.evaluate("document.querySelector('#moving video').videoWidth") == 512
-    expect(page.get_by_label("Consent statement")).to_have_value("")
-    button(page, "Drive it with your camera").click()
-    expect(page.get_by_text("frames a second")).to_be_visible()
-    assert page.evaluate("liveSettings.target") == "me"
+def test_what_has_expired_is_no_longer_offered(page, demo_server):
+    open_tab(page, "Upload")
+    button(page, "Example photo").click()
+    expect(page.get_by_role("link", name="Download the result")).to_be_visible()
+    expire(page, demo_server)
+    expect(card(page, "upload")).to_have_count(0)
+    expect(page.locator("#source")).not_to_contain_text("smiling")
+    button(page, "Reenact").click()
+    expect(page.get_by_text("Choose a photo or a video first")).to_be_visible()
 
 
 def test_frontalize(page, photo, tmp_path):
     open_tab(page, "Frontalize")
     give(page, "side-photo", photo)
-    expect(page.locator("#frontal img")).to_be_visible(timeout=60_000)
-    assert b"trainedAlgorithmicMedia" in page.request.get(page.locator("#frontal img").get_attribute("src")).body()
+    expect(page.locator("#frontal-jobs img")).to_be_visible(timeout=60_000)
+    assert b"trainedAlgorithmicMedia" in page.request.get(page.locator("#frontal-jobs img").get_attribute("src")).body()
     page.locator("#side-photo").get_by_label("Clear").click()
     (tmp_path / "blank.png").write_bytes(cv2.imencode(".png", np.zeros((99, 99, 3), np.uint8))[1].tobytes())
     give(page, "side-photo", tmp_path / "blank.png")
     expect(page.get_by_text(re.compile(r"^blank\.png: no face was found"))).to_be_visible()
-    expect(page.locator("#frontal img")).to_have_count(0)
+    expect(page.locator("#frontal-jobs img")).to_have_count(0)
 
 
 def test_how_it_works(page):
@@ -298,27 +161,25 @@ def test_how_it_works(page):
         )
         assert kept is None or pictures.nth(kept).get_attribute("src") == before[kept]
 
+    for unfinished in ("", "7"):
+        page.get_by_label("number input for Beta 1").fill(unfinished)
+        page.wait_for_timeout(700)
+        expect(pictures).to_have_count(9)
+    page.get_by_label("number input for Alpha 1").fill("")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("number input for Beta 1")).to_have_value("1")
+    expect(page.get_by_label("number input for Alpha 1")).to_have_value("0.6")
+    page.wait_for_timeout(1500)
     changes(lambda: page.get_by_label("number input for Beta 1").fill("0.1"), 3, 4)
     changes(lambda: page.get_by_label("number input for Alpha 2").fill("0.9"), 4, 3)
-    changes(page.get_by_role("radio", name=BLEND).click, 8, None)
-
-    def take_photo():
-        button(page, "Use the camera").click()
-        button(page, "Take the photo").click()
+    changes(lambda: choose(page, BLEND), 8, None)
 
     page.route("**/gradio_api/upload", lambda route: route.fulfill(status=413, json={"detail": "No room."}), times=1)
-    take_photo()
-    expect(page.get_by_text("The upload failed. No room.")).to_be_visible()
+    button(page, "Use the camera").click()
+    button(page, "Take the photo").click()
+    expect(page.get_by_text(re.compile("The upload of photo.* failed. No room."))).to_be_visible()
     with page.expect_download() as download:
         (kept := page.get_by_role("link", name="Download your recording")).click()
     assert Image.open(download.value.path()).format == "JPEG"
-    changes(take_photo, 0, None)
+    changes(button(page, "Try again").click, 0, None)
     expect(kept).to_have_count(0)
-
-
-def test_a_phone_shows_every_tab_with_no_sideways_scroll(browser, demo):
-    with visit(browser, demo, viewport={"width": 390, "height": 800}, color_scheme="dark") as page:
-        expect(page.locator("#targets .card").nth(1)).to_have_text(MARKUP * 2)
-        for name in ("Upload", "New target", "Frontalize", "How it works", "Live"):
-            open_tab(page, name)
-            assert page.evaluate("document.documentElement.scrollWidth") <= 390

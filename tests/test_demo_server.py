@@ -82,6 +82,7 @@ def test_one_visitor_cannot_fetch_or_use_anothers_files(demo, photo):
         for path in (mine, result, roundabout, str(Path(mine).parent), demo):
             assert other.get(f"/file={path}").status_code == 403
         assert [call(other, path).status_code for path in (mine, result, demo)] == [403] * 3
+        assert other.post(demo + "visitor/clip", json={"path": mine}).status_code == 403
         assert other.get(f"/file/{mine}").status_code == 404
 
 
@@ -120,6 +121,26 @@ def test_the_socket_answers_with_marked_frames_and_follows_its_settings(demo, pe
         assert cv2.PSNR(shown(performance[1][5], 200, target="blend")[1], rest) < 35
         assert cv2.PSNR(shown(performance[1][5], 400, action="neutral")[1], rest) > 40
         assert shown(0 * rest, 600)[0] == 0
+
+
+def test_the_socket_takes_only_a_face_that_is_there_as_neutral_and_keeps_it_in_the_mirror(demo, performance):
+    face, rest = performance[1][5], Reenactor("grid-s1", expression=0, pose=0).photo(performance[1][0])
+    times = iter(range(0, 10**5, 400))
+    with socket(demo) as opened:
+
+        def replies(picture, **settings):
+            opened.send(json.dumps(settings))
+            opened.send(frame(picture, next(times)))
+            events = []
+            while isinstance(reply := opened.recv(20), str):
+                events.append(json.loads(reply)["neutral"])
+            return events, cv2.PSNR(np.asarray(Image.open(io.BytesIO(reply[9:]))), rest) > 33
+
+        assert replies(0 * face, events=True, action="neutral") == (["no face"], True)
+        assert replies(face) == ([], False)  # its mouth is open, and that was not taken for its rest
+        assert replies(face, action="neutral") == (["set"], True)
+        assert replies(face, mirror=True) == ([], True)
+        assert replies(face[:240])[0] == ["dropped"]
 
 
 def test_a_flood_of_frames_is_dropped_and_not_queued(demo, performance):
@@ -171,6 +192,7 @@ def test_a_login_covers_the_socket_and_uploads_and_stopping_leaves_nothing(perfo
         with pytest.raises(InvalidStatus, match="403"):
             socket(address)
         assert httpx.post(address + "gradio_api/upload", files={"files": b"x"}).status_code == 401
+        assert httpx.get(address + "visitor").status_code == httpx.post(address + "visitor/forget").status_code == 401
         api = client(address, tmp_path, auth=("me", "a:b"))
         assert Image.open(api.predict(handle_file(photo), api_name="/reenact")).size == (512, 512)
         assert "Consent statement" not in json.dumps(api.config)

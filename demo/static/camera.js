@@ -1,13 +1,19 @@
 // What the Live tab and the recorders share. Gradio runs these scripts with `element` and `trigger` in scope.
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const say = (text) => part("message").textContent === text || (part("message").textContent = text);
-const ROOT = window.gradio_config.root.replace(/\/$/, "");
+const { make } = visit;
+const MIN_RECORDING_MS = 1000; // a shorter one is a slip of the finger, and may hold no whole frame
 const MAX_RECORDING_MS = MAX_MINUTES * 60_000 - 5000; // just inside the server's limit, which widgets.py gives
 
 const CAMERA_TROUBLE = {
   NotAllowedError: "The camera was refused. Allow it in the browser's address bar, then try again.",
   NotFoundError: "No camera was found. Connect one, or upload a file instead.",
   NotReadableError: "The camera is in use by another program. Close that, then try again.",
+};
+const MICROPHONE_TROUBLE = {
+  NotAllowedError: "The microphone was refused",
+  NotFoundError: "There is no microphone",
+  NotReadableError: "The microphone is in use by another program",
 };
 
 /** The camera's stream; or null, after saying why not. */
@@ -24,39 +30,73 @@ async function openCamera(width, height) {
   }
 }
 
-/** The microphone's tracks, or none if it is refused or absent. */
-const microphone = () => navigator.mediaDevices.getUserMedia({ audio: true }).then((s) => s.getTracks(), () => []);
-
-/** Upload a file and tell the server's side of this component. If that fails, the visitor can download the file. */
-async function handOver(file) {
-  URL.revokeObjectURL(part("kept").href);
-  Object.assign(part("kept"), { href: URL.createObjectURL(file), download: file.name });
-  part("unsent").hidden = true;
-  part("cause").textContent = "";
+/** The microphone's tracks; or none, and why. */
+async function openMicrophone() {
   try {
-    const body = new FormData();
-    body.append("files", file);
-    // Not Gradio's `upload`, which drops the server's reason.
-    const response = await fetch(`${ROOT}/gradio_api/upload`, { method: "POST", body });
-    const reply = await response.json().catch(() => ({}));
-    if (response.ok) return trigger("upload", { path: reply[0] });
-    part("cause").textContent = `The upload failed. ${reply.error ?? reply.detail ?? `The server gave error ${response.status}.`}`;
-  } catch {
-    part("cause").textContent = "The upload failed: the server did not answer.";
+    return { tracks: (await navigator.mediaDevices.getUserMedia({ audio: true })).getTracks(), trouble: "" };
+  } catch (error) {
+    const cause = MICROPHONE_TROUBLE[error.name] ?? `The microphone could not be started (${error.name})`;
+    return { tracks: [], trouble: `${cause}, so this recording is silent.` };
   }
-  part("unsent").hidden = false;
 }
 
-/** Record tracks until the returned recorder is stopped, then call `done` with the file. */
-function record(tracks, videoBitsPerSecond, done) {
+/** A name with the time of day, by which two recordings are told apart. */
+const timed = (name) => `${name}-${new Date().toTimeString().slice(0, 8).replaceAll(":", ".")}`;
+
+/** Upload a file, and give its path to `deliver`. Until both have worked it stays in the page, on a line of its own. */
+function handOver(file, deliver) {
+  const status = make("p", { role: "status" }), href = URL.createObjectURL(file);
+  const retry = make("button", { onclick: attempt }, "Try again"), discard = make("button", {}, "Discard");
+  const download = make("a", { className: "button", href, download: file.name }, "Download your recording");
+  const line = make("div", {}, status, make("div", { className: "buttons" }, retry, download, discard));
+  const finish = () => (line.remove(), setTimeout(() => URL.revokeObjectURL(href), 60_000)); // a download may be under way
+  download.onclick = () => line.classList.add("saved");
+  discard.onclick = async () => (await visit.ask(`Discard ${file.name}?`, "Discard it")) && finish();
+
+  async function attempt() {
+    Object.assign(status, { className: "note", textContent: `Uploading ${file.name}…` });
+    retry.hidden = discard.hidden = true;
+    try {
+      const body = new FormData();
+      body.append("files", file);
+      // Not Gradio's `upload`, which drops the server's reason.
+      await deliver((await visit.request("/gradio_api/upload", { method: "POST", body }))[0]);
+      finish();
+    } catch ({ message }) {
+      Object.assign(status, { className: "note problem", textContent: `The upload of ${file.name} failed. ${message}` });
+      retry.hidden = discard.hidden = false;
+    }
+  }
+  part("unsent").append(line);
+  attempt();
+}
+visit.unsaved.add(() => part("unsent").querySelector(":scope > :not(.saved)"));
+
+/** Record tracks until `stop` is called or they end, then call `done`: with the file, or with null if it is too short. */
+function record(name, tracks, videoBitsPerSecond, done) {
   const recorder = new MediaRecorder(new MediaStream(tracks), { videoBitsPerSecond });
-  const limit = setTimeout(() => recorder.stop(), MAX_RECORDING_MS);
+  const limit = setTimeout(() => recorder.stop(), MAX_RECORDING_MS), stem = timed(name), began = performance.now();
+  const running = () => true, seconds = () => (performance.now() - began) / 1000;
+  const isLongEnough = () => 1000 * seconds() >= MIN_RECORDING_MS;
+  visit.unsaved.add(running);
   recorder.ondataavailable = ({ data }) => {
     clearTimeout(limit);
-    done(new File([data], data.type.includes("mp4") ? "recording.mp4" : "recording.webm"));
+    visit.unsaved.delete(running);
+    done(data.size && isLongEnough() ? new File([data], `${stem}.${data.type.includes("mp4") ? "mp4" : "webm"}`) : null);
   };
   recorder.start();
-  return recorder;
+  return { seconds, isLongEnough, stop: () => recorder.state === "inactive" || recorder.stop() };
+}
+const TOO_SHORT = "The recording was under a second long, and was not kept.";
+
+/** A click handler that ignores further clicks while the browser asks for a permission. */
+function once(handler) {
+  let busy = false;
+  return async () => {
+    if (busy) return;
+    busy = true;
+    await handler().finally(() => (busy = false));
+  };
 }
 
 /** Call back when this component's tab is left. */

@@ -1,38 +1,68 @@
 // The Live tab. live_socket.py describes the messages.
 const LONG_SIDE = 448; // pixels sent; a face at a webcam is then about as large as the target's
 const IN_FLIGHT = 2; // one being drawn while the next travels; any further frame is dropped
+const STALL_MS = 1500; // with no new picture; changing to a target that has a generator takes about one second
+const NO_FACE_MS = 500; // so that a blink of the tracker is not announced
+const NOTICE_MS = 4000;
+const NEUTRAL_NEWS = {
+  set: "This is now your face at rest.",
+  "no face": "No face was seen, so your face at rest was not set. Face the camera, and press it again.",
+  dropped: "The camera's picture changed, so your face at rest is no longer set.",
+};
 const camera = part("camera"), result = part("result"), mirror = part("mirror");
 const outgoing = document.createElement("canvas");
-let session = null, recorder = null, popOut = null, noticeUntil = 0;
+let session = null, recording = null, popOut = null, hadNeutral = false;
 
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+const onAir = () => Boolean(recording) || popOut?.closed === false;
 
+/** What is wrong with a running stream, if anything. */
+function stall({ shownAt, sent, socket }) {
+  if (performance.now() - shownAt < STALL_MS) return "";
+  const waiting = sent.length || socket.readyState !== WebSocket.OPEN;
+  return waiting ? "The server is not answering. The picture goes on when it does." : "The camera is giving no pictures.";
+}
+
+/** Everything on show follows from the state, here. */
 function show() {
+  const stalled = session && stall(session), moving = Boolean(session?.newest) && !stalled, time = performance.now();
   part("start").hidden = Boolean(session);
-  for (const name of ["stop", "neutral", "record", "pop"]) part(name).disabled = !session;
-  part("record").textContent = recorder ? "Stop recording" : "Record";
-  part("record").classList.toggle("primary", Boolean(recorder));
+  part("stop").disabled = part("pop").disabled = !session;
+  part("neutral").disabled = !moving;
+  part("record").disabled = !moving && !recording;
+  part("record").textContent = recording ? "Stop recording" : "Record";
+  part("record").classList.toggle("primary", Boolean(recording));
   camera.classList.toggle("mirrored", mirror.checked);
+  result.classList.toggle("stalled", Boolean(stalled));
+  if (!moving) part("speed").textContent = "";
+  if (!session) return; // the message then says why the camera stopped
+  const unseen = moving && session.shownAt - session.seenAt > NO_FACE_MS;
+  say(
+    stalled || (time < session.noticeUntil && session.notice) ||
+    (unseen ? "No face is seen. Face the camera, in good light." : session.neutral ? "Your face at rest is set." : ""),
+  );
 }
 
 function notice(text) {
-  say(text);
-  noticeUntil = performance.now() + 2500;
+  Object.assign(session, { notice: text, noticeUntil: performance.now() + NOTICE_MS });
+  show();
 }
 
 async function start() {
   say("Waiting for the camera…");
   const stream = await openCamera(640, 480);
   if (!stream) return;
-  const socket = new WebSocket(`${ROOT.replace(/^http/, "ws")}/live/socket`);
-  const now = (session = { stream, socket, sent: [], shown: [], settings: null, newest: 0, seenAt: Infinity });
+  const socket = new WebSocket(visit.address("/live/socket").replace(/^http/, "ws"));
+  const began = performance.now();
+  const now = (session = { stream, socket, sent: [], shown: [], settings: null, newest: 0, shownAt: began, seenAt: began });
   socket.binaryType = "arraybuffer";
-  socket.onmessage = ({ data }) => receive(now, data);
+  socket.onmessage = ({ data }) => (typeof data === "string" ? hear(now, JSON.parse(data)) : receive(now, data));
   socket.onclose = ({ reason }) => session === now && stop(reason || "The connection to the server was lost.");
   stream.getVideoTracks()[0].onended = () => stop("The camera was disconnected.");
   camera.srcObject = stream;
   (window.MediaStreamTrackProcessor ? sendAsCaptured : sendAsPainted)(now);
-  show();
+  notice(hadNeutral ? "The camera was off, so your face at rest is no longer set." : "");
+  for (const shown of [document.querySelector("#live-motion .form > :last-child"), element]) shown.scrollIntoView({ block: "nearest" });
   await camera.play().catch(() => {}); // it is interrupted if the server refuses at once
 }
 
@@ -69,31 +99,28 @@ function sendAsPainted(now) {
 
 function stop(reason = "") {
   if (!session) return;
-  const { stream, socket, clock } = session;
-  session = null;
-  recorder?.stop();
+  const { stream, socket, clock, neutral } = session;
+  [session, hadNeutral] = [null, neutral];
+  recording?.stop();
   popOut?.close();
   socket.close();
   clock?.terminate();
   stream.getTracks().forEach((track) => track.stop());
   camera.srcObject = null;
   result.getContext("2d").clearRect(0, 0, result.width, result.height);
-  part("speed").textContent = "";
   say(reason);
   show();
 }
 
 function send(now, captured, frame, ...sides) {
-  if (now.socket.readyState !== WebSocket.OPEN || now.sent.length >= IN_FLIGHT || !sides[0]) return;
-  const settings = JSON.stringify(window.liveSettings ?? {});
+  if (now.socket.readyState !== WebSocket.OPEN || now.sent.length >= IN_FLIGHT || !sides[0] || !visit.latest.chosen) return;
+  // The server mirrors the source, not the result, so that the label reads the right way.
+  const settings = JSON.stringify({ ...window.liveSettings, target: visit.latest.chosen, mirror: mirror.checked, events: true });
   if (settings !== now.settings) now.socket.send((now.settings = settings));
   const scale = Math.min(1, LONG_SIDE / Math.max(...sides));
   const [width, height] = sides.map((side) => Math.round(side * scale));
   if (outgoing.width !== width || outgoing.height !== height) Object.assign(outgoing, { width, height });
-  // The source is mirrored, not the result, so that the label reads the right way.
-  const context = outgoing.getContext("2d", { alpha: false, willReadFrequently: true });
-  context.setTransform(mirror.checked ? -1 : 1, 0, 0, 1, mirror.checked ? width : 0, 0);
-  context.drawImage(frame, 0, 0, width, height);
+  outgoing.getContext("2d", { alpha: false, willReadFrequently: true }).drawImage(frame, 0, 0, width, height);
   // Not toBlob, which waits for the page to be idle.
   const jpeg = atob(outgoing.toDataURL("image/jpeg", 0.85).split(",")[1]);
   const message = new Uint8Array(8 + jpeg.length);
@@ -111,7 +138,7 @@ async function receive(now, data) {
     now.newest = captured;
     for (const canvas of [result, popOut?.closed === false && popOut.document.querySelector("canvas")]) {
       if (!canvas) continue;
-      if (canvas.width !== picture.width && !recorder) canvas.width = canvas.height = picture.width;
+      if (canvas.width !== picture.width && !recording) canvas.width = canvas.height = picture.width;
       canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
     }
     report(now, captured, header.getUint8(8));
@@ -121,8 +148,10 @@ async function receive(now, data) {
 
 function report(now, captured, faceSeen) {
   const time = performance.now();
-  if (faceSeen || now.seenAt === Infinity) now.seenAt = time;
-  if (time > noticeUntil) say(time - now.seenAt > 500 ? "No face is seen. Face the camera, in good light." : "");
+  const resumed = time - now.shownAt >= STALL_MS || !now.shown.length;
+  if (faceSeen || resumed) now.seenAt = time;
+  now.shownAt = time;
+  if (resumed) (now.shown = []), show(); // a rate across the gap would be of neither side
   element.dispatchEvent(new CustomEvent("frame-shown", { bubbles: true, detail: { captured } }));
   now.shown.push([time, time - captured]);
   const seconds = (time - now.shown[0][0]) / 1000;
@@ -132,22 +161,24 @@ function report(now, captured, faceSeen) {
   now.shown = now.shown.slice(-1);
 }
 
-function act(action) {
-  if (session?.socket.readyState === WebSocket.OPEN) session.socket.send(JSON.stringify({ action }));
+function hear(now, { neutral }) {
+  if (session !== now) return;
+  if (neutral !== "no face") now.neutral = neutral === "set";
+  notice(NEUTRAL_NEWS[neutral]);
 }
 
 async function toggleRecording() {
-  if (recorder) return recorder.stop();
-  const sound = part("sound").checked ? await microphone() : [];
-  if (part("sound").checked && !sound.length) notice("There is no microphone, so the clip will be silent.");
-  const tracks = [...result.captureStream().getTracks(), ...sound];
+  if (recording) return recording.isLongEnough() && recording.stop();
+  const sound = part("sound").checked ? await openMicrophone() : { tracks: [], trouble: "" };
+  const tracks = [...result.captureStream().getTracks(), ...sound.tracks];
   if (!session) return tracks.forEach((track) => track.stop());
-  recorder = record(tracks, 2.5e6, (file) => {
+  part("recording").textContent = sound.trouble;
+  recording = record("live", tracks, 2.5e6, (file) => {
     tracks.forEach((track) => track.stop());
-    recorder = null;
+    recording = null;
     show();
-    notice("Saving your clip…");
-    handOver(file);
+    part("recording").textContent = file ? "" : TOO_SHORT;
+    if (file) handOver(file, (path) => visit.call("clip", { path }).then(() => visit.announce("started", "clip")));
   });
   show();
 }
@@ -160,30 +191,18 @@ function openPopOut() {
   popOut.document.body.innerHTML = '<canvas width="256" height="256" style="width: 100vw; height: 100vh; object-fit: contain">';
 }
 
-/** A click handler that ignores further clicks while the browser asks for a permission. */
-function once(handler) {
-  let busy = false;
-  return async () => {
-    if (busy) return;
-    busy = true;
-    await handler().finally(() => (busy = false));
-  };
-}
-
-part("start").onclick = once(start);
+const startOnce = once(async () => session || start());
+part("start").onclick = startOnce;
 part("record").onclick = once(toggleRecording);
 part("stop").onclick = () => stop();
 part("pop").onclick = openPopOut;
-part("neutral").onclick = () => {
-  act("neutral");
-  notice("This is now your face at rest.");
-};
-mirror.onchange = () => {
-  act("reset");
-  show();
-};
-const stopIfUnseen = () => element.offsetWidth || popOut?.closed === false || stop();
+part("neutral").onclick = () => session.socket.send(JSON.stringify({ action: "neutral" }));
+mirror.onchange = show;
+visit.live = { onAir, start: startOnce };
+
+const stopIfUnseen = () => element.offsetWidth || popOut?.closed === false || stop("The camera was turned off when you left this tab.");
 whenHidden(stopIfUnseen);
-setInterval(stopIfUnseen, 500); // a window tells nobody when it is closed
+// Neither a window that is closed nor a server that is silent tells anybody.
+setInterval(() => session && (stopIfUnseen(), show()), 250);
 addEventListener("pagehide", () => stop());
 show();

@@ -1,7 +1,57 @@
-element.addEventListener("click", ({ target }) => {
-  const card = target.closest(".card");
-  if (!card) return;
-  props.value = props.cards[card.dataset.index].name;
-  setTimeout(() => document.dispatchEvent(new Event("target-chosen")));
+// The row of targets. The choice belongs to this browser tab, and survives a reload.
+const { make, kept } = visit;
+const cards = make("div", { className: "cards", role: "radiogroup", ariaLabel: "Target" });
+const download = make("a", { className: "button", download: "" }), remove = make("button");
+const own = make("div", { className: "buttons own", hidden: true }, download, remove);
+const message = make("p", { className: "note", role: "status" });
+element.append(cards, own, message);
+let targets = [], chosen = null;
+
+function choose(target, why = "") {
+  chosen = target;
+  kept.set("target", target.id);
+  const card = cards.children[targets.findIndex(({ id }) => id === target.id)];
+  card.querySelector("input").checked = true;
+  cards.scrollLeft += Math.min(0, card.offsetLeft - cards.scrollLeft) ||
+    Math.max(0, card.offsetLeft + card.offsetWidth - cards.scrollLeft - cards.clientWidth); // not the page too
+  own.hidden = !target.file;
+  Object.assign(download, { href: visit.address(target.file ?? ""), textContent: `Download ${target.name}` });
+  remove.textContent = `Remove ${target.name}`;
+  message.textContent = why;
+  visit.announce("chosen", target.name);
+}
+
+function card(target) {
+  const radio = make("input", { type: "radio", name: "target", onchange: () => choose(target) });
+  const words = make("span", {}, make("b", {}, target.name), make("small", {}, target.consent));
+  return make("label", { className: "card" }, radio, make("img", { src: visit.address(target.portrait), alt: "" }), words);
+}
+
+visit.onState((state) => {
+  if (JSON.stringify(state.targets) === JSON.stringify(targets)) return;
+  const before = new Map(targets.map(({ id }, index) => [id, cards.children[index]]));
+  targets = state.targets;
+  cards.replaceChildren(...targets.map((target) => before.get(target.id) ?? card(target)));
+  const last = targets.at(-1), isNew = last.file && last.id > (kept.get("newest") ?? "");
+  if (isNew) kept.set("newest", last.id);
+  const same = targets.find(({ id }) => id === kept.get("target"));
+  // A new target is the one wanted, unless that would change the face in a recording or a call.
+  if (isNew && !(same && visit.live?.onAir())) return choose(last);
+  if (same) return choose(same, message.textContent);
+  choose(targets[0], kept.get("target") ? `${chosen?.name ?? "The target you chose"} has been deleted, so ${targets[0].name} is chosen.` : "");
 });
-watch("value", () => element.querySelector("[aria-checked=true]")?.scrollIntoView({ block: "nearest" }));
+
+visit.choose = (file) => choose(targets.find((target) => target.file === file));
+
+remove.onclick = async () => {
+  const target = chosen;
+  if (!(await visit.ask(`Remove ${target.name} from the server? This cannot be undone.`, "Remove it"))) return;
+  choose(targets[0]); // first, so that a running camera goes on
+  try {
+    await visit.call("remove", { id: target.id });
+    message.textContent = `${target.name} has been removed, and ${chosen.name} is chosen.`;
+  } catch (error) {
+    message.textContent = `${target.name} may not have been removed. ${error.message}`;
+  }
+  cards.querySelector(":checked").focus();
+};

@@ -13,11 +13,13 @@ const [IDLE, READY] = {
   footage: ["Record with prompts (one minute)", "Start recording"],
 }[kind];
 const camera = part("camera");
-let tracks = [], recorder = null, ticker;
+let tracks = [], recording = null, ticker;
+let unused = false; // whether the last recording is in the form, and no job has taken it
 
 function show() {
-  part("screen").hidden = part("close").hidden = !tracks.length;
-  part("action").textContent = recorder ? "Stop recording" : tracks.length ? READY : IDLE;
+  part("screen").hidden = !tracks.length;
+  part("close").hidden = !tracks.length || Boolean(recording); // so that no one press throws a recording away
+  part("action").textContent = recording ? "Stop recording" : tracks.length ? READY : IDLE;
   part("action").classList.toggle("primary", tracks.length > 0);
 }
 
@@ -25,26 +27,30 @@ async function open() {
   say("");
   const stream = await openCamera(1280, 720);
   if (!stream) return;
+  const sound = kind === "video" ? await openMicrophone() : { tracks: [], trouble: "" };
   camera.srcObject = stream;
-  tracks = [...stream.getTracks(), ...(kind === "video" ? await microphone() : [])];
-  if (kind === "video" && tracks.length === 1) say("There is no microphone, so the recording will be silent.");
-  await camera.play();
+  tracks = [...stream.getTracks(), ...sound.tracks];
+  stream.getVideoTracks()[0].onended = () => (close(), say("The camera was disconnected."));
+  say(sound.trouble);
+  if (!element.offsetWidth) return close(); // the tab was left while the browser asked
+  await camera.play().catch(() => {}); // it is interrupted if the tab is left now
+  show();
+  element.scrollIntoView({ block: "nearest" });
 }
 
 function close() {
-  if (recorder) recorder.stop();
+  recording?.stop();
   tracks.forEach((track) => track.stop());
-  [tracks, recorder, camera.srcObject] = [[], null, null];
+  [tracks, recording, camera.srcObject] = [[], null, null];
   clearInterval(ticker);
   part("prompt").textContent = "";
   show();
 }
 
-async function finish(file) {
+function finish(file) {
   close();
-  say("Uploading…");
-  await handOver(file);
-  say("");
+  if (!file) return say(TOO_SHORT);
+  handOver(file, (path) => ((unused = kind !== "photo"), trigger("upload", { path })));
 }
 
 function prompt(seconds) {
@@ -57,26 +63,25 @@ function prompt(seconds) {
   return "";
 }
 
-function capture() {
+async function capture() {
   if (kind === "photo") {
-    const canvas = Object.assign(document.createElement("canvas"), { width: camera.videoWidth, height: camera.videoHeight });
+    const canvas = make("canvas", { width: camera.videoWidth, height: camera.videoHeight });
     canvas.getContext("2d").drawImage(camera, 0, 0);
-    return canvas.toBlob((blob) => finish(new File([blob], "photo.jpg")), "image/jpeg", 0.95);
+    const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.95));
+    return finish(new File([blob], `${timed("photo")}.jpg`));
   }
-  recorder = record(tracks, 5e6, finish);
-  const began = performance.now();
-  ticker = setInterval(() => (part("prompt").textContent = prompt((performance.now() - began) / 1000)), 250);
+  recording = record("recording", tracks, 5e6, finish);
+  ticker = setInterval(() => (part("prompt").textContent = prompt(recording.seconds())), 250);
 }
 
-part("action").onclick = async () => {
-  part("action").disabled = true;
-  await (recorder ? close() : tracks.length ? capture() : open());
-  part("action").disabled = false;
+part("action").onclick = once(async () => {
+  if (!recording) await (tracks.length ? capture() : open());
+  else if (recording.isLongEnough()) close();
   show();
-};
-part("close").onclick = () => {
-  if (recorder) recorder.ondataavailable = null; // closing throws the recording away
-  close();
-};
+});
+part("close").onclick = close;
+const form = element.closest(".job");
+visit.onStarted(() => (unused &&= !form.querySelector("progress.working")));
+visit.unsaved.add(() => unused && form.querySelector(".file-preview"));
 whenHidden(close);
 show();

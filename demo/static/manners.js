@@ -1,0 +1,40 @@
+// Rules that hold for every control on the page. They listen first, so Gradio's own handlers never see what they stop.
+const first = (name, listener) => addEventListener(name, listener, true);
+
+// Gradio closes its connection as soon as leaving is proposed, and is deaf if the visitor then stays.
+first("beforeunload", (event) => {
+  event.stopImmediatePropagation();
+  if ([...visit.unsaved].some((loses) => loses())) event.preventDefault();
+});
+
+// The second half of a double click would undo the first, or land on whatever has taken the button's place.
+first("click", (event) => {
+  if (event.detail < 2 || !event.target.closest?.("button")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+});
+
+// While a slider's box is being typed in, it is empty or out of range for a moment. The last good value holds.
+const sliderOf = (box) => box.type === "number" && box.closest(".block")?.querySelector("input[type=range]");
+const isGood = (box) => box.value !== "" && !box.validity.rangeUnderflow && !box.validity.rangeOverflow;
+first("input", (event) => sliderOf(event.target) && !isGood(event.target) && event.stopImmediatePropagation());
+first("blur", ({ target: box }) => {
+  if (!sliderOf(box) || isGood(box)) return;
+  box.value = box.value === "" ? sliderOf(box).value : box.validity.rangeUnderflow ? box.min : box.max;
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+// Gradio names each of a group's radio buttons differently, so the browser does not move between them.
+const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+first("keydown", (event) => {
+  const group = [...(event.target.closest?.("fieldset")?.querySelectorAll("input[type=radio]") ?? [])];
+  if (!group.includes(event.target) || !(event.key in STEPS) || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const next = group.at((group.indexOf(event.target) + STEPS[event.key]) % group.length);
+  next.focus();
+  next.click();
+});
+
+// A result must not be heard from a tab that is not on show.
+const hush = ({ target }) => target.offsetWidth || target.srcObject || target.muted || target.pause();
+for (const name of ["play", "timeupdate"]) first(name, hush);

@@ -1,0 +1,92 @@
+// What the page's parts share, as `window.visit`: the server's account of this visitor (see visitor.py), and the target.
+const IDLE_MS = 5000; // between asks while no job runs; only another tab or the clock can change anything then
+const PATIENCE_MS = 4000; // the server answers an ask within a second
+const NO_ANSWER = "The server did not answer.";
+const events = new EventTarget(), latest = {};
+let asking = null, timer = null;
+
+const announce = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail: (latest[name] = detail) }));
+
+/** Subscribes to one kind of news. A part of the page that is made late still gets the last. */
+const follow = (name) => (listener) => {
+  events.addEventListener(name, ({ detail }) => listener(detail));
+  if (name in latest) listener(latest[name]);
+};
+
+const address = (path) => window.gradio_config.root.replace(/\/$/, "") + path;
+
+/** The server's reply; or an error with its reason. */
+async function request(path, options) {
+  const response = await fetch(address(path), options).catch(() => Promise.reject(new Error(NO_ANSWER)));
+  if (response.ok) return response.json().catch(() => Promise.reject(new Error(NO_ANSWER)));
+  const { error, detail } = await response.json().catch(() => ({}));
+  throw new Error([error, detail].find((text) => typeof text === "string") ?? `The server gave error ${response.status}.`);
+}
+
+/** Ask now, and go on asking. An answer to an earlier ask is ignored, since it may be older. */
+async function refresh(patient = false) {
+  clearTimeout(timer);
+  const mine = (asking = request(`/visitor?patient=${patient}`, { signal: AbortSignal.timeout(PATIENCE_MS) }));
+  const { state, trouble = "" } = await mine.then((state) => ({ state }), ({ message }) => ({ trouble: message }));
+  if (mine !== asking) return;
+  announce("trouble", trouble);
+  if (state) {
+    if (latest.state?.uploads.some((upload) => !state.uploads.includes(upload))) announce("deletion");
+    announce("state", state);
+  }
+  const running = state?.jobs.some((job) => job.state === "running");
+  timer = setTimeout(() => refresh(running), running ? 0 : trouble ? PATIENCE_MS / 4 : IDLE_MS);
+}
+
+/** Have the server do something, and show the outcome. */
+async function call(name, body = {}) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  await request(`/visitor/${name}`, options);
+  await refresh();
+}
+
+function make(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Resolves to whether the visitor agrees. Not `confirm`, which would stop the camera's frames while it is open. */
+function ask(question, yes) {
+  const back = make("button", { autofocus: true, className: "primary" }, "Go back");
+  const form = make("form", { method: "dialog", className: "buttons" }, back, make("button", { value: "yes" }, yes));
+  const dialog = make("dialog", { ariaLabel: question }, make("p", {}, question), form);
+  document.querySelector(".gradio-container header").after(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => (dialog.remove(), resolve(dialog.returnValue === "yes"))));
+}
+
+// What this browser tab keeps through a reload. A frame on another site may be refused its storage.
+const kept = {
+  get(name) {
+    try {
+      return sessionStorage.getItem(`reenact ${name}`);
+    } catch {
+      return latest[`kept ${name}`] ?? null;
+    }
+  },
+  set(name, value) {
+    try {
+      sessionStorage.setItem(`reenact ${name}`, value);
+    } catch {
+      latest[`kept ${name}`] = value;
+    }
+  },
+};
+
+window.visit = {
+  address, announce, ask, call, kept, latest, make, refresh, request,
+  onState: follow("state"),
+  onTrouble: follow("trouble"), // why the server cannot be asked, or ""
+  onChosen: follow("chosen"), // a target's name
+  onDeletion: follow("deletion"), // of uploads
+  onStarted: follow("started"), // the kind of a job that this tab has asked for
+  started: (kind) => refresh().then(() => announce("started", kind)),
+  unsaved: new Set(), // functions that say whether leaving the page would lose something
+  openTab: (name) => [...document.querySelectorAll("[role=tab]")].find((tab) => tab.textContent.trim() === name)?.click(),
+};

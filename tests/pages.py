@@ -1,0 +1,66 @@
+"""The demo's page in Chromium, with a drawn face as the camera. Test modules import these fixtures."""
+
+import hashlib
+import re
+
+import pytest
+from clips import write_clip
+from faces import scene
+from serving import chromium, visit
+
+from demo.storage import COOKIE
+
+MARK = b"trainedAlgorithmicMedia"
+BLEND = re.compile(r"^blend\s*No real")
+
+
+@pytest.fixture(scope="module")
+def browser(performance, tmp_path_factory):
+    """Its camera shows a face for six seconds, and then none for over one."""
+    camera = tmp_path_factory.mktemp("camera") / "camera.y4m"
+    pictures = [scene((480, 640), (picture, 130, 40, 1.5)) for picture in performance[1]]
+    write_clip(camera, pictures * 3 + [scene((480, 640))] * 35, codec="rawvideo")
+    with chromium("--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}") as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, demo):
+    with visit(browser, demo, permissions=["camera", "microphone"]) as page:
+        yield page
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def choose(page, target):
+    page.locator("#targets .card", has_text=target).click()
+
+
+def chosen(page):
+    return page.locator("#targets .card:has(:checked)")
+
+
+def card(page, kind):
+    return page.locator(f"#{kind}-jobs section")
+
+
+def fetched(page, selector):
+    return page.request.get(page.locator(selector).first.get_attribute("src")).body()
+
+
+def give(page, field, *paths):
+    page.locator(f"#{field} input[type=file]").set_input_files(paths)
+
+
+def files_of(page, server):
+    (cookie,) = (one["value"] for one in page.context.cookies() if one["name"] == COOKIE)
+    home = hashlib.sha256(cookie.encode()).hexdigest()[:32]
+    return [path for path in server.folder.glob(f"*/{home}/**/*") if path.is_file()]
+
+
+def expire(page, server):
+    """What the sweep does after an hour."""
+    for path in files_of(page, server):
+        path.unlink()
