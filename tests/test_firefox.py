@@ -24,7 +24,8 @@ CAMERA = """(() => {
   const canvas = Object.assign(document.createElement("canvas"), {width: 480, height: 480});
   const pen = canvas.getContext("2d");
   setInterval(() => pen.drawImage(video, 0, 0, 480, 480), 33);
-  navigator.mediaDevices.getUserMedia = async (wanted) => wanted.video ? (await video.play(), canvas.captureStream()) : real(wanted);
+  navigator.mediaDevices.getUserMedia = async (wanted) =>
+    wanted.video ? (await video.play(), canvas.captureStream()) : real(wanted);
 })()"""
 FETCH = """const done = arguments[1];
 fetch(document.querySelector(arguments[0]).src).then((r) => r.bytes()).then((bytes) => done(bytes.toBase64()))"""
