@@ -14,7 +14,7 @@ from demo.panels import JobPanel
 if TYPE_CHECKING:
     from reenact.frontal.frontalizer import Frontalizer
 
-_FRONTAL = Kind("frontal", "replace")
+_FRONTAL = Kind("frontal")
 _CAVEAT = (
     "The far half of the face is a guess, by a small model that learned from 65 people in one studio. "
     "It draws their light and their plain background, and it does badly with glasses, hands and hard shadows."

@@ -25,8 +25,8 @@ class Kind:
     """Jobs of one kind run one at a time, and are shown in one place."""
 
     name: str
-    # What a visitor's next job does to their last: it must "wait" for its end, "replace" it at once, or "join" it.
-    next_one: Literal["wait", "replace", "join"]
+    kept: int | None = 3  # of a visitor's latest, so that a failed try does not cost the result before it; None is all
+    singly: bool = False  # whether a visitor must wait for their last to end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +50,10 @@ class _Cancelled(Exception):
 class Job:
     """Its work is given the job itself: to write in its `folder`, `report` progress, and set what is `shown`."""
 
-    def __init__(self, kind: Kind, owner: Path, folder: Path, title: str, inputs: Any, shown: Shown) -> None:
-        self.kind, self.owner, self.folder, self.title, self.inputs = kind, owner, folder, title, inputs
+    def __init__(self, kind: Kind, owner: Path, folder: Path, title: str, shown: Shown) -> None:
+        self.kind, self.owner, self.folder, self.title = kind, owner, folder, title
+        self.files: Sequence[str] = ()  # the uploads that it works on
+        self.inputs: Any = None  # what it takes to do it again
         self.id, self.shown, self.failure = folder.name, shown, ""
         self.state: Literal["running", "done", "failed", "cancelled"] = "running"
         self.future: Future[None] = Future()
@@ -120,28 +122,31 @@ class Jobs:
         title: str,
         work: Callable[[Job], Shown],
         *,
+        files: Sequence[str] = (),
         inputs: Any = None,
         shown: Shown | None = None,
         listed: bool = True,
     ) -> Job:
-        """`inputs` is kept for doing it again, and `shown` stands until there is more, or if it fails.
+        """`shown` stands until the work has more to show, and again if it fails.
 
         A job that is not `listed` takes its turn with the others, and is on no page.
         """
         owner = self.storage.home(request)
         with self._lock:
             same = [job for job in self._jobs if job.kind == kind]
-            earlier = [job for job in same if job.owner == owner and listed and kind.next_one != "join"]
-            if kind.next_one == "wait" and any(job.state == "running" for job in earlier):
+            earlier = [job for job in same if job.owner == owner and listed]
+            if kind.singly and any(job.state == "running" for job in earlier):
                 raise ReenactError("The last one is still running. Wait for it, or cancel it.")
             if sum(job.state == "running" for job in same) > MAX_WAITING:
                 raise ReenactError("The server has as many jobs waiting as it takes. Try again soon.")
             folder = self.storage.new_folder(request)
-            job = Job(kind, owner, folder, title, inputs, shown or Shown())
+            job = Job(kind, owner, folder, title, shown or Shown())
+            job.files, job.inputs = files, inputs
             worker = self._workers.setdefault(kind, ThreadPoolExecutor(1))
             job.future = worker.submit(job.run, work, self.storage)
             self._jobs += [job] * listed
-        self.drop(earlier)
+        if kind.kept:
+            self.drop([*earlier, job][: -kind.kept])
         return job
 
     def of(self, request: Any) -> list[Job]:

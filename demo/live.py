@@ -15,7 +15,7 @@ from reenact.media.reader import Frame, Video
 from reenact.media.timing import at_constant_rate
 from reenact.media.writer import write_video
 
-_CLIP = Kind("clip", "join")
+_CLIP = Kind("clip", kept=None)
 _PUBLISH = "(converter, expression, pose) => { window.liveSettings = {converter, expression, pose} }"
 
 

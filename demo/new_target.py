@@ -1,5 +1,6 @@
 """The New target tab: learn a person from footage, or take a target file made elsewhere."""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from reenact.settings import PRESETS
 from reenact.target import Target
 from reenact.training.job import preview_path, train
 
-_LEARN, _TAKE = Kind("learn", "wait"), Kind("take", "replace")
+_LEARN, _TAKE = Kind("learn", singly=True), Kind("take", kept=1)
 _MINUTES = [("Quick", 0), (f"Refined: {PRESETS['fast'].minutes:g} minutes more", PRESETS["fast"].minutes)]
 _IDLE = "One photo is enough. A minute of video, with head and shoulders in view, does better."
 _SHEET = "Real frames, their landmark maps, and what the target draws for them."
@@ -54,6 +55,7 @@ def _learned(catalog: Catalog, request: gr.Request, job: Job, form: _Form, minut
         job.shown = Shown(sentences=[_SHEET], warnings=warnings, media=path)
 
     options: dict[str, Any] = {"name": form.name, "face": form.face or None, "minutes": minutes}
+    options["every_file"] = True  # or footage left in the list could outvote the person who has been named since
     options |= {"minutes": 0, "size": 512} if photos else {}
     with collected_warnings(catalog.storage) as warnings:
         target = train(
@@ -77,35 +79,42 @@ def new_target_tab(catalog: Catalog, jobs: Jobs) -> None:
             )
             footage = widgets.file_field("A photo, a few, or video of one person", "footage", file_count="multiple")
             widgets.recorder("footage", _added, footage, footage)
+            recording = widgets.from_script("footageUnderWay")
             hint = "For video. Refining downloads a 47 MB network to the server, once."
             minutes = gr.Radio(_MINUTES, value=0, label="Training", info=hint)
             fields = [footage, name, statement, widgets.face_choice()]  # in the order of `_Form`
         with gr.Column(scale=3, min_width=300):
             go = gr.Button("Learn", variant="primary", elem_classes="starts")
             learning = JobPanel(jobs, _LEARN, idle=_IDLE, again="Put it back in the form", again_if_done=True)
-            made = widgets.file_field("Or a target file made elsewhere", "target-file")
-            taking = JobPanel(jobs, _TAKE)
+    with gr.Column():
+        made = widgets.file_field("Or a target file made elsewhere", "target-file")
+        taking = JobPanel(jobs, _TAKE)
 
     def filled(form: _Form) -> dict[Any, Any]:
         return dict(zip(fields, form, strict=True))
 
-    def learn(request: gr.Request, minutes: float, *values: Any) -> dict[Any, Any]:
+    def learn(request: gr.Request, minutes: float, recording: str, *values: Any) -> dict[Any, Any]:
         form = _Form(*values)
+        if recording:  # it would arrive in the next person's form
+            raise ReenactError("A recording is not in the list yet. Finish or discard it, and press Learn.")
         if not form.footage or not form.name.strip() or not form.consent.strip():
             raise ReenactError("Give footage, a name and a consent statement first.")
         catalog.check_room(request)
         title = f"New target: {form.name}"
-        jobs.start(request, _LEARN, title, lambda job: _learned(catalog, request, job, form, minutes), inputs=form)
+        work = partial(_learned, catalog, request, form=form, minutes=minutes)
+        jobs.start(request, _LEARN, title, work, files=form.footage, inputs=form)
         return filled(_Form())
 
-    def dropped(request: gr.Request, minutes: float, *values: Any) -> dict[Any, Any]:
-        """Photos take seconds, so they are learned at once, if there is a statement."""
+    def dropped(request: gr.Request, minutes: float, recording: str, *values: Any) -> dict[Any, Any]:
+        """Photos take seconds, so they are learned at once: if there is a statement, and no earlier footage."""
         form = _Form(*values)
         if not form.footage or not all(is_picture(Path(file)) for file in form.footage):
             return {}
         if not form.consent.strip():
             raise ReenactError("Now write the consent statement, and press Learn.")
-        return learn(request, minutes, *values)
+        if len({catalog.storage.upload_of(file) for file in form.footage}) > 1:
+            raise ReenactError("Check that all the files in the list show this person, and press Learn.")
+        return learn(request, minutes, recording, *values)
 
     def put_back(event: gr.EventData, request: gr.Request, files: list[str] | None, consent: str) -> dict[Any, Any]:
         if files or consent.strip():
@@ -123,8 +132,8 @@ def new_target_tab(catalog: Catalog, jobs: Jobs) -> None:
         jobs.start(request, _TAKE, Path(file).name, work)
         return {made: None}
 
-    learning.on([go.click], learn, [minutes, *fields], fields)
-    learning.on([footage.upload], dropped, [minutes, *fields], fields)
+    learning.on([go.click], learn, [minutes, recording, *fields], fields)
+    learning.on([footage.upload], dropped, [minutes, recording, *fields], fields)
     learning.on([learning.again], put_back, [footage, statement], fields)
     taking.on([made.upload], take, [made], [made])
 

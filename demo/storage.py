@@ -44,7 +44,12 @@ class Storage:
 
     def uploads(self, request: Any) -> list[str]:
         """A name for each that is still there."""
-        return [path.parent.name for path, _ in _files(self.home(request) / "uploads")]
+        return [self.upload_of(path) for path, _ in _files(self.home(request) / "uploads")]
+
+    def upload_of(self, file: Path | str) -> str:
+        """The name of the upload that a file came in, which is part of its path."""
+        _, _, name, *_ = Path(file).resolve().relative_to(self.root).parts
+        return name
 
     def check_room(self, request: Any, size: int = 0) -> None:
         if sum(status.st_size for _, status in _files(self.home(request))) + size > _QUOTA:

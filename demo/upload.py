@@ -20,7 +20,7 @@ from reenact.files import replacing
 from reenact.media.pictures import is_picture
 from reenact.settings import ConverterName
 
-_UPLOAD = Kind("upload", "wait")
+_UPLOAD = Kind("upload", singly=True)
 
 
 def _start(
@@ -39,7 +39,7 @@ def _start(
         summary = reenactor.run(path, out, progress=job.report)
         return Shown(sentences=summary.sentences(), media=out, downloads={"Download the result": out})
 
-    return jobs.start(request, _UPLOAD, f"{path.name} drives {target}", work, listed=listed)
+    return jobs.start(request, _UPLOAD, f"{path.name} drives {target}", work, files=[source], listed=listed)
 
 
 def upload_tab(catalog: Catalog, jobs: Jobs, target: gr.HTML) -> None:

@@ -49,6 +49,7 @@ def _job(job: Job) -> dict[str, Any]:
         "state": state,
         "status": {"running": stage, "failed": job.failure, "cancelled": "Cancelled.", "done": ""}[state],
         "share": share,
+        "files": job.files,
         "sentences": shown.sentences,
         "warnings": shown.warnings,
         "media": _link(shown.media),

@@ -50,25 +50,24 @@ def image(picture: Picture, description: str = "") -> str:
     )
 
 
+def from_script(news: str, value: str = "") -> gr.HTML:
+    """An input for events, whose value is the latest `news` that a script in the page has announced."""
+    script = f"visit.follow({news!r})((value) => (props.value = value));"
+    return html(value, script, html_template="", elem_classes="unseen")
+
+
 def target_picker(default: str) -> gr.HTML:
-    """A portrait and a consent statement for each target. Returns the component whose value is the chosen name."""
+    """A portrait and a consent statement for each target. Returns the input that holds the chosen name."""
     html(script=static("picker.js"), elem_id="targets")
-    script = "visit.onChosen((name) => (props.value = name));"
-    return html(default, script, html_template="", elem_classes="unseen")
+    return from_script("chosen", default)
 
 
 def file_field(label: str, name: str, **options: Any) -> gr.File:
-    """A place for uploads, which lets go of those that the server has deleted."""
+    """A place for uploads. It lets go of those that the server no longer has, and keeps the reason why one failed."""
     field = gr.File(label=label, height=150, elem_id=name, **options)
-
-    def left(given: str | list[str] | None) -> object:
-        files = [given] if isinstance(given, str) else given or []
-        there = [file for file in files if Path(file).exists()]
-        return gr.skip() if there == files else there or None
-
-    html(script="visit.onDeletion(() => trigger('delete'));", elem_classes="unseen").delete(
-        left, field, field, **PRIVATE
-    )
+    watcher = html(script=f"const FIELD = {name!r};\n{static('field.js')}", elem_classes="refusal")
+    watcher.delete(None, field, field, js="(files) => visit.withoutDeleted(files)")
+    field.change(None, js="() => { visit.refresh() }")  # an upload must have been listed to be missed later
     return field
 
 

@@ -79,7 +79,7 @@ class Running:
             raise ReenactError(f"{path}: this clip cannot be read ({error.strerror}). Restore it.") from None
 
     def _next(self, person: Participant) -> dict[str, Any]:
-        who = {"token": person.token, "from_prolific": person.prolific_pid is not None}
+        who = {"token": person.token, "prolific_pid": person.prolific_pid}
         if code := person.completion_code:
             from_prolific = person.prolific_pid and self.plan.completion.code
             link = self.plan.completion.return_url or (

@@ -43,7 +43,8 @@ def chosen(page):
 
 
 def card(page, kind):
-    return page.locator(f"#{kind}-jobs section")
+    """The newest job."""
+    return page.locator(f"#{kind}-jobs section").first
 
 
 def fetched(page, selector):

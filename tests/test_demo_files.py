@@ -124,7 +124,7 @@ def test_the_commands_advice_becomes_the_pages(catalog, photo):
 
 
 def test_a_job_is_either_cancelled_with_nothing_kept_or_cannot_be(catalog, target):
-    jobs, kind = Jobs(catalog.storage), Kind("test", "wait")
+    jobs, kind = Jobs(catalog.storage), Kind("test", kept=1)
     for committed in (False, True):
         reached, go_on = Event(), Event()
 
@@ -148,7 +148,7 @@ def test_a_job_is_either_cancelled_with_nothing_kept_or_cannot_be(catalog, targe
 
 
 def test_jobs_are_limited_and_go_with_their_hour_and_a_fault_tells_nothing(catalog, caplog):
-    jobs, kind, go_on = Jobs(catalog.storage), Kind("test", "join"), Event()
+    jobs, kind, go_on = Jobs(catalog.storage), Kind("test", kept=None), Event()
 
     def work(job):
         go_on.wait()

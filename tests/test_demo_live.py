@@ -68,6 +68,11 @@ def test_typing_a_strength_stops_nothing(page):
         page.wait_for_timeout(200)
     expect(button(page, "Stop recording")).to_be_visible()
     assert [json.loads(message).get("expression", 1) for message in sent] == [1, 0, 0.5]
+    box.fill("9")
+    box.press("Enter")
+    expect(box).to_have_value("2")
+    button(page, "Delete my files now").click()
+    expect(page.get_by_text("Stop the recording in Live first.")).to_be_visible()
 
 
 def test_set_neutral_says_what_happened_and_survives_the_mirror(page):
@@ -95,7 +100,7 @@ def test_clips_are_kept_through_double_clicks_and_reloads(page, demo_server, cli
     page.wait_for_function(f"({CORNER})(document.querySelector('#live canvas'))[0] > 150")
     page.get_by_label("Record sound").check()
     button(page, "Record").dblclick()
-    button(page, "Stop recording").press("Enter")  # as soon as it can be, which is a slip too
+    expect(button(page, "Stop recording")).to_be_visible()
     assert asks_before_a_reload(page)
     page.wait_for_timeout(1500)
     button(page, "Stop recording").dblclick()
@@ -107,7 +112,7 @@ def test_clips_are_kept_through_double_clicks_and_reloads(page, demo_server, cli
         assert container.duration > 1e6 and video.codec_context.width == (256 if CORES < 4 else 512)
         assert video.base_rate == pytest.approx(video.frames / (video.duration * video.time_base), rel=0.02)
 
-    record(page)
+    record(page, 0)  # it runs on to a whole second
     expect(page.locator("#clip-jobs video")).to_have_count(2)
     page.reload()
     expect(page.locator("#clip-jobs video")).to_have_count(2)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import ExitStack
 
 import av
 import cv2
@@ -11,7 +12,7 @@ import pytest
 from pages import BLEND, MARK, browser, card, choose, expire, fetched, give, open_tab, page  # noqa: F401
 from PIL import Image
 from playwright.sync_api import expect
-from serving import asks_before_a_reload, button, visit
+from serving import asks_before_a_reload, button, free_port, server, visit
 
 from reenact import ReenactError, Reenactor
 
@@ -39,7 +40,7 @@ def test_upload(page, photo, tmp_path):
     button(page, "Reenact").click()
     result = fetched(page, "#upload-jobs img")
     assert MARK in result and np.ptp(Image.open(io.BytesIO(result)).getpixel((240, 60))) < 20
-    expect(page.locator("#upload-jobs video")).to_be_hidden()
+    expect(card(page, "upload").locator("video")).to_have_count(0)
 
     page.get_by_label("Face, if there are several").click()
     page.get_by_role("option", name="Number 2 from the left").click()
@@ -52,7 +53,10 @@ def test_upload(page, photo, tmp_path):
     expect(page.locator("#source").get_by_label("Clear")).to_be_visible()
     button(page, "Reenact").click()
     expect(page.get_by_text(re.compile(r"^wall\.png: no face was found"))).to_be_visible()
-    expect(page.locator("#upload-jobs progress.working, #upload-jobs img")).to_have_count(0)
+    expect(page.locator("#upload-jobs h3")).to_have_text(
+        [f"{name} drives blend" for name in ("wall.png", "face.png", "face.png")]
+    )
+    expect(page.locator("#upload-jobs img")).to_have_count(1)  # the last good result stays
     page.reload()  # the reason is no toast
     expect(card(page, "upload")).to_contain_text("wall.png: no face was found")
 
@@ -66,6 +70,11 @@ def test_a_recording_is_reenacted_with_its_sound_at_its_own_rate(page, clip, tmp
     button(page, "Stop recording").click()
     expect(page.locator("#source")).to_contain_text("recording")
     assert asks_before_a_reload(page)
+    button(page, "Example photo").click()
+    expect(page.get_by_text("It is not in the form.")).to_be_visible()
+    expect(page.locator("#upload-jobs img")).to_be_visible()
+    button(page, "Try again").click()
+    expect(page.locator("#source")).to_contain_text("recording")
     button(page, "Reenact").click()  # Gradio still listens
     (result := tmp_path / "result.mp4").write_bytes(fetched(page, "#upload-jobs video"))
     with av.open(result) as container:
@@ -136,6 +145,22 @@ def test_what_has_expired_is_no_longer_offered(page, demo_server):
     expect(page.get_by_text("Choose a photo or a video first")).to_be_visible()
 
 
+def test_the_page_goes_on_after_a_restart_of_the_server(browser, long, tmp_path):
+    words = "reenact-demo", "--port", free_port()
+    with ExitStack() as stack:
+        address, process = stack.enter_context(server(*words, TMPDIR=str(tmp_path)))
+        page = stack.enter_context(visit(browser, address))
+        start_slow_job(page, long)
+        process.terminate()
+        process.wait(10)  # it does not finish the job first
+        expect(page.get_by_text("The server did not answer.")).to_be_visible()
+        stack.enter_context(server(*words, TMPDIR=str(tmp_path)))
+        expect(page.get_by_text("The job is no longer on the server")).to_be_visible()
+        expect(page.locator("#source")).not_to_contain_text("long")
+        button(page, "Example photo").click()
+        expect(card(page, "upload")).to_contain_text("1 frame in")
+
+
 def test_frontalize(page, photo, tmp_path):
     open_tab(page, "Frontalize")
     give(page, "side-photo", photo)
@@ -145,7 +170,12 @@ def test_frontalize(page, photo, tmp_path):
     (tmp_path / "blank.png").write_bytes(cv2.imencode(".png", np.zeros((99, 99, 3), np.uint8))[1].tobytes())
     give(page, "side-photo", tmp_path / "blank.png")
     expect(page.get_by_text(re.compile(r"^blank\.png: no face was found"))).to_be_visible()
-    expect(page.locator("#frontal-jobs img")).to_have_count(0)
+    expect(card(page, "frontal").locator("img")).to_have_count(0)
+
+    page.locator("#side-photo").get_by_label("Clear").click()
+    page.route("**/gradio_api/upload*", lambda route: route.fulfill(status=413, json={"detail": "No room."}))
+    give(page, "side-photo", photo)
+    expect(page.locator(".refusal").get_by_text(re.compile("The upload failed.*No room"))).to_be_visible()
 
 
 def test_how_it_works(page):

@@ -1,6 +1,7 @@
 """The New target tab and the row of targets, in real Chromium."""
 
 import re
+import shutil
 
 import cv2
 import numpy as np
@@ -54,7 +55,7 @@ def test_each_target_has_its_own_footage_and_can_be_removed_alone(page, demo_ser
     page.reload()
     expect(chosen(page)).to_contain_text("Anna")
     expect(page.get_by_text("is now the target")).to_have_count(0)
-    button(page, "Drive it with your camera").click()  # on Bob's card
+    button(page, "Drive it with your camera").first.click()  # on Bob's card
     expect(page.get_by_text("frames a second")).to_be_visible()
     expect(chosen(page)).to_contain_text("Bob")
 
@@ -64,10 +65,13 @@ def test_each_target_has_its_own_footage_and_can_be_removed_alone(page, demo_ser
     button(page, "Remove Bob").click()
     button(page, "Remove it").click()
     expect(page.get_by_text("Bob has been removed, and grid-s1 is chosen.")).to_be_visible()
-    assert [path.name for path in files_of(page, demo_server) if path.suffix != ".png"] == ["Anna.safetensors"]
+    expect(page.locator("#learn-jobs h3")).to_have_text(["New target: Anna"])
+    assert sorted(path.name for path in files_of(page, demo_server) if path.suffix != ".png") == [
+        "Anna.safetensors",
+        "moving.mp4",
+    ]
     page.wait_for_timeout(1500)
     expect(page.get_by_text("frames a second")).to_be_visible()
-    expect(card(page, "learn")).to_have_count(0)
 
     choose(page, "Anna")
     expire(page, demo_server)
@@ -77,15 +81,18 @@ def test_each_target_has_its_own_footage_and_can_be_removed_alone(page, demo_ser
 
 def test_two_people_are_said_to_be_and_the_form_can_be_mended(page, people, tmp_path):
     open_tab(page, "New target")
-    give(page, "footage", people[0])
+    give(page, "footage", people[0], shutil.copy(people[0], tmp_path / "anna-again.png"))
     expect(page.get_by_text("Now write the consent statement")).to_be_visible()
     fill(page, "Bob")
     give(page, "footage", people[1])
-    expect(card(page, "learn")).to_contain_text(re.compile(r"more than one person: one in \w+\.png, and another in"))
+    expect(page.get_by_text("Check that all the files in the list show this person")).to_be_visible()
+    button(page, "Learn").click()
+    expect(card(page, "learn")).to_contain_text(re.compile(r"one person: one in anna.*, and another in bob\.png"))
     expect(page.locator("#targets .card")).to_have_count(BUNDLED)
     button(page, "Put it back in the form").click()
     expect(page.get_by_label("Consent statement")).to_have_value("Bob agrees")
-    page.locator("#footage tr", has_text="anna").get_by_role("button").click()
+    for _ in range(2):
+        page.locator("#footage tr", has_text="anna").first.get_by_role("button").click()
     button(page, "Learn").dblclick()
     expect(chosen(page)).to_have_text("BobBob agrees")
 
@@ -120,12 +127,15 @@ def test_a_recorded_target_is_used_at_once_and_is_nobody_elses(page, browser, de
     button(page, "Record with prompts (one minute)").click()
     button(page, "Start recording").click()
     expect(page.get_by_text("Talk: say what you did today")).to_be_visible()
+    button(page, "Learn").click()
+    expect(page.get_by_text("A recording is not in the list yet.")).to_be_visible()
     button(page, "Stop recording").click()
     expect(page.locator("#footage")).to_contain_text("recording")
+    expect(page.get_by_text("Uploading")).to_be_hidden()
     page.get_by_label("Name").fill("Zoë <i>")
     page.get_by_label("Consent statement").fill(MARKUP)
     button(page, "Learn").click()
-    expect(card(page, "learn")).to_be_visible()
+    expect(page.get_by_text("Uploading")).to_have_count(0)  # the page has let go of the recording
     page.reload()
     expect(page.get_by_text(re.compile("In the footage: .*no smile seen"))).to_be_visible(timeout=120_000)
     page.wait_for_function("document.querySelector('#learn-jobs img').naturalWidth")
@@ -153,10 +163,9 @@ def test_a_recorded_target_is_used_at_once_and_is_nobody_elses(page, browser, de
     assert page.request.get(address).ok
 
 
-def test_a_new_target_does_not_take_over_a_recording(page, people):
+def test_another_tabs_new_target_does_not_take_over_a_camera(page, people):
     choose(page, BLEND)
     button(page, "Start camera").click()
-    button(page, "Record").click()
     (second := page.context.new_page()).goto(page.url)
     learn(second, "Anna", people[0])
     expect(page.locator("#targets .card")).to_have_count(BUNDLED + 1)

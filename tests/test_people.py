@@ -56,6 +56,9 @@ def test_files_that_give_nothing_are_named(people, tmp_path, caplog):
     assert target.info.frames == 2
     stranger, faceless = (record.getMessage() for record in caplog.records if record.levelname == "WARNING")
     assert f"and another in {people[1]}. Only the first is learned." in stranger
+    for stray, complaint in ((people[1], "more than one person"), (wall, "Nothing can be learned from .*wall")):
+        with pytest.raises(ReenactError, match=complaint):
+            train([stray, people[0], smile], tmp_path / "u", consent="A test", every_file=True)
     assert faceless == f"Nothing is learned from {wall}: no whole face was found there."
 
 

@@ -195,9 +195,11 @@ def test_two_tabs_are_one_participant_who_can_resume_a_full_study(browser, folde
     with study_alone(folder) as address, visit(browser, address) as page:
         (second := page.context.new_page()).goto(address)
         expect(button(second, "I agree to take part")).to_be_visible()
-        for tab in (page, second):
-            join(tab)
-            at_trial(tab, "Practice")
+        join(page)
+        at_trial(page, "Practice")
+        join(second)
+        button(second, "Yes, go on").click()
+        at_trial(second, "Practice")
         code = page.inner_text("[data-part=token]")
         assert second.inner_text("[data-part=token]") == code
         with visit(browser, address) as other:
@@ -253,7 +255,14 @@ def test_prolific_links_are_asked_about_and_every_end_without_a_code_says_to_ret
             join(page)
             at_trial(page, "Practice")
             assert page.inner_text("[data-part=token]") != code
+            page.go_back()
+            expect(button(page, "No, I am new")).to_be_visible()
+            assert code not in page.inner_text("body")
+            page.go_forward()
+            withdraw_named(folder, None, ["bob"])
             page.reload()
+            expect(page.get_by_text("with the Prolific ID bob")).to_be_visible()
+            join(page)
             button(page, "Withdraw").click()
             button(page, "Delete them").click()
             says_to_return(page)
@@ -291,6 +300,32 @@ def test_no_key_or_stale_tab_loses_an_answer_unsaid(browser, folder):
         at_trial(stale, "1 of 8")
         expect(stale.get_by_text("answered in another tab")).to_be_visible()
     assert [line.split(",")[4] for line in export(folder).splitlines()[1:]] == ["4"]
+
+
+def test_a_new_participant_is_never_given_anothers_row(browser, folder):
+    def hand_over(page):
+        button(page, "New participant").click()
+        button(page, "Start a new participant").click()
+
+    def joined(page):
+        join(page)
+        at_trial(page, "Practice")
+        return page.inner_text("[data-part=token]")
+
+    with study_alone(folder) as address, visit(browser, address) as page:
+        codes, held = [joined(page)], []
+        page.route("**/trial/rate", lambda route: held.append(route))
+        page.keyboard.press("3")
+        hand_over(page)
+        held[0].continue_()  # the last person's reply comes late
+        codes.append(joined(page))
+        (second := page.context.new_page()).goto(address)
+        hand_over(second)
+        codes.append(joined(second))
+        hand_over(page)
+        page.reload()
+        codes.append(joined(page))
+    assert len(set(codes)) == 4
 
 
 def test_the_completion_code_is_not_lost_in_one_press(browser, folder):

@@ -2,7 +2,7 @@
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const say = (text) => part("message").textContent === text || (part("message").textContent = text);
 const { make } = visit;
-const MIN_RECORDING_MS = 1000; // a shorter one is a slip of the finger, and may hold no whole frame
+const MIN_RECORDING_MS = 1000; // a shorter one may hold no whole frame
 const MAX_RECORDING_MS = MAX_MINUTES * 60_000 - 5000; // just inside the server's limit, which widgets.py gives
 
 const CAMERA_TROUBLE = {
@@ -43,7 +43,7 @@ async function openMicrophone() {
 /** A name with the time of day, by which two recordings are told apart. */
 const timed = (name) => `${name}-${new Date().toTimeString().slice(0, 8).replaceAll(":", ".")}`;
 
-/** Upload a file, and give its path to `deliver`. Until both have worked it stays in the page, on a line of its own. */
+/** Upload a file, and give `deliver` its path and its line in the page. It stays there until `deliver` has resolved. */
 function handOver(file, deliver) {
   const status = make("p", { role: "status" }), href = URL.createObjectURL(file);
   const retry = make("button", { onclick: attempt }, "Try again"), discard = make("button", {}, "Discard");
@@ -56,15 +56,18 @@ function handOver(file, deliver) {
   async function attempt() {
     Object.assign(status, { className: "note", textContent: `Uploading ${file.name}…` });
     retry.hidden = discard.hidden = true;
+    let stage = `The upload of ${file.name} failed. `;
     try {
       const body = new FormData();
       body.append("files", file);
       // Not Gradio's `upload`, which drops the server's reason.
-      await deliver((await visit.request("/gradio_api/upload", { method: "POST", body }))[0]);
+      const [path] = await visit.request("/gradio_api/upload", { method: "POST", body });
+      stage = `${file.name} has not been used. `;
+      await deliver(path, line);
       finish();
     } catch ({ message }) {
-      Object.assign(status, { className: "note problem", textContent: `The upload of ${file.name} failed. ${message}` });
-      retry.hidden = discard.hidden = false;
+      Object.assign(status, { className: "note problem", textContent: stage + message });
+      line.hidden = retry.hidden = discard.hidden = false;
     }
   }
   part("unsent").append(line);
@@ -72,20 +75,21 @@ function handOver(file, deliver) {
 }
 visit.unsaved.add(() => part("unsent").querySelector(":scope > :not(.saved)"));
 
-/** Record tracks until `stop` is called or they end, then call `done`: with the file, or with null if it is too short. */
+/** Record tracks until `stop` or `finish` is called or they end, then call `done`: with the file, or with null if it is too short. */
 function record(name, tracks, videoBitsPerSecond, done) {
   const recorder = new MediaRecorder(new MediaStream(tracks), { videoBitsPerSecond });
   const limit = setTimeout(() => recorder.stop(), MAX_RECORDING_MS), stem = timed(name), began = performance.now();
   const running = () => true, seconds = () => (performance.now() - began) / 1000;
-  const isLongEnough = () => 1000 * seconds() >= MIN_RECORDING_MS;
   visit.unsaved.add(running);
   recorder.ondataavailable = ({ data }) => {
     clearTimeout(limit);
     visit.unsaved.delete(running);
-    done(data.size && isLongEnough() ? new File([data], `${stem}.${data.type.includes("mp4") ? "mp4" : "webm"}`) : null);
+    done(data.size && 1000 * seconds() >= MIN_RECORDING_MS ? new File([data], `${stem}.${data.type.includes("mp4") ? "mp4" : "webm"}`) : null);
   };
   recorder.start();
-  return { seconds, isLongEnough, stop: () => recorder.state === "inactive" || recorder.stop() };
+  const stop = () => recorder.state === "inactive" || recorder.stop();
+  const finish = () => setTimeout(stop, MIN_RECORDING_MS - 1000 * seconds() + 50); // once it is surely long enough
+  return { seconds, stop, finish };
 }
 const TOO_SHORT = "The recording was under a second long, and was not kept.";
 

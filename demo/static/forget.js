@@ -4,12 +4,12 @@ const button = make("button", {}, "Delete my files now"), outcome = make("p", { 
 element.append(make("div", { className: "buttons" }, button), outcome);
 
 button.onclick = async () => {
+  if (visit.live?.isRecording()) return (outcome.textContent = "Stop the recording in Live first.");
   const question = "Delete all your uploads, results, clips and targets from the server, and stop your jobs? This cannot be undone.";
   if (!(await visit.ask(question, "Delete them"))) return;
   outcome.textContent = "Deleting…";
   try {
     await visit.call("forget");
-    visit.announce("deletion"); // also of an upload that is too new to have been listed
     outcome.textContent = "Your files have been deleted.";
   } catch ({ message }) {
     outcome.textContent = `Your files may not have been deleted. ${message}`;

@@ -12,8 +12,8 @@ const notes = (sentences, className) => sentences.map((sentence) => make("p", { 
 function media(job, fresh) {
   const src = visit.address(job.media);
   if (!job.media.endsWith(".mp4")) return make("img", { src, alt: job.title });
-  // A new target keeps moving. A result plays once, if it has just come; a clip waits, since the camera is still on.
-  const play = job.target ? { autoplay: true, loop: true, muted: true } : { autoplay: fresh && job.kind !== "clip" };
+  // What has just come plays, but for a clip, since the camera is still on. A new target keeps moving.
+  const play = { autoplay: fresh && job.kind !== "clip", loop: Boolean(job.target), muted: Boolean(job.target) };
   return make("video", { src, controls: true, playsInline: true, ...play });
 }
 
@@ -38,6 +38,7 @@ function actions(job, card) {
 function newCard() {
   const card = { title: make("h3"), status: make("p", { role: "status" }), bar: make("progress", { ariaLabel: "Progress" }), rest: make("div") };
   card.node = make("section", { tabIndex: -1 }, card.title, card.status, card.bar, card.rest);
+  for (const video of list.querySelectorAll("video")) video.pause();
   list.prepend(card.node);
   return card;
 }
@@ -80,7 +81,7 @@ visit.onState((state) => {
 // On a phone the panel is below the form. A refusal stands just above it.
 visit.onStarted((kind) => {
   if (kind !== OPTIONS.kind || !element.offsetWidth) return;
-  const refusal = element.closest(".column").querySelector(".refusal .problem"), newest = list.firstChild;
+  const refusal = element.closest(".block").previousElementSibling.querySelector(".problem"), newest = list.firstChild;
   if (refusal) return reveal(refusal);
   if (newest) reveal(newest);
 });

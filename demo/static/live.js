@@ -168,7 +168,7 @@ function hear(now, { neutral }) {
 }
 
 async function toggleRecording() {
-  if (recording) return recording.isLongEnough() && recording.stop();
+  if (recording) return recording.finish();
   const sound = part("sound").checked ? await openMicrophone() : { tracks: [], trouble: "" };
   const tracks = [...result.captureStream().getTracks(), ...sound.tracks];
   if (!session) return tracks.forEach((track) => track.stop());
@@ -198,7 +198,7 @@ part("stop").onclick = () => stop();
 part("pop").onclick = openPopOut;
 part("neutral").onclick = () => session.socket.send(JSON.stringify({ action: "neutral" }));
 mirror.onchange = show;
-visit.live = { onAir, start: startOnce };
+visit.live = { onAir, isRecording: () => Boolean(recording), start: startOnce };
 
 const stopIfUnseen = () => element.offsetWidth || popOut?.closed === false || stop("The camera was turned off when you left this tab.");
 whenHidden(stopIfUnseen);

@@ -18,11 +18,13 @@ first("click", (event) => {
 const sliderOf = (box) => box.type === "number" && box.closest(".block")?.querySelector("input[type=range]");
 const isGood = (box) => box.value !== "" && !box.validity.rangeUnderflow && !box.validity.rangeOverflow;
 first("input", (event) => sliderOf(event.target) && !isGood(event.target) && event.stopImmediatePropagation());
-first("blur", ({ target: box }) => {
+function settle({ target: box }) {
   if (!sliderOf(box) || isGood(box)) return;
   box.value = box.value === "" ? sliderOf(box).value : box.validity.rangeUnderflow ? box.min : box.max;
   box.dispatchEvent(new Event("input", { bubbles: true }));
-});
+}
+first("blur", settle);
+first("keydown", (event) => event.key === "Enter" && settle(event));
 
 // Gradio names each of a group's radio buttons differently, so the browser does not move between them.
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
@@ -36,5 +38,5 @@ first("keydown", (event) => {
 });
 
 // A result must not be heard from a tab that is not on show.
-const hush = ({ target }) => target.offsetWidth || target.srcObject || target.muted || target.pause();
+const hush = ({ target }) => target.offsetWidth || target.srcObject || target.pause();
 for (const name of ["play", "timeupdate"]) first(name, hush);

@@ -8,6 +8,7 @@ element.append(cards, own, message);
 let targets = [], chosen = null;
 
 function choose(target, why = "") {
+  if (target.id !== kept.get("target")) kept.set("awaited", "");
   chosen = target;
   kept.set("target", target.id);
   const card = cards.children[targets.findIndex(({ id }) => id === target.id)];
@@ -35,17 +36,20 @@ visit.onState((state) => {
   const last = targets.at(-1), isNew = last.file && last.id > (kept.get("newest") ?? "");
   if (isNew) kept.set("newest", last.id);
   const same = targets.find(({ id }) => id === kept.get("target"));
-  // A new target is the one wanted, unless that would change the face in a recording or a call.
-  if (isNew && !(same && visit.live?.onAir())) return choose(last);
+  // A new target is the one wanted if this tab asked for it, unless that would change the face in a recording or a call.
+  if (isNew && (!same || (kept.get("awaited") && !visit.live?.onAir()))) return choose(last);
   if (same) return choose(same, message.textContent);
   choose(targets[0], kept.get("target") ? `${chosen?.name ?? "The target you chose"} has been deleted, so ${targets[0].name} is chosen.` : "");
 });
 
+visit.follow("starting")((kind) => ["learn", "take"].includes(kind) && kept.set("awaited", "yes"));
 visit.choose = (file) => choose(targets.find((target) => target.file === file));
 
 remove.onclick = async () => {
   const target = chosen;
-  if (!(await visit.ask(`Remove ${target.name} from the server? This cannot be undone.`, "Remove it"))) return;
+  if (visit.live?.isRecording()) return (message.textContent = "Stop the recording in Live first.");
+  const question = `Remove the target ${target.name}? This cannot be undone. Your footage and results stay until you delete your files.`;
+  if (!(await visit.ask(question, "Remove it"))) return;
   choose(targets[0]); // first, so that a running camera goes on
   try {
     await visit.call("remove", { id: target.id });

@@ -14,7 +14,8 @@ const [IDLE, READY] = {
 }[kind];
 const camera = part("camera");
 let tracks = [], recording = null, ticker;
-let unused = false; // whether the last recording is in the form, and no job has taken it
+const NOT_IN_FORM = "It is not in the form.";
+const LOOK_EVERY_MS = 200, ARRIVES_WITHIN = 25; // looks at the form, which Gradio fills after a call of its own
 
 function show() {
   part("screen").hidden = !tracks.length;
@@ -50,7 +51,25 @@ function close() {
 function finish(file) {
   close();
   if (!file) return say(TOO_SHORT);
-  handOver(file, (path) => ((unused = kind !== "photo"), trigger("upload", { path })));
+  handOver(file, intoForm);
+}
+
+/** Put an upload in the form. A recording cannot be made again, so the page holds on to it until a job has taken it. */
+async function intoForm(path, line) {
+  const name = path.split(/[\\/]/).at(-1), pause = () => new Promise((resolve) => setTimeout(resolve, LOOK_EVERY_MS));
+  const listed = () => element.closest(".column").querySelector(`.file-preview a[href$="${name}"]`);
+  const taken = () => visit.latest.state.jobs.some(({ files }) => files.includes(path));
+  trigger("upload", { path });
+  for (let looks = 0; !listed() && !taken(); looks++) {
+    if (looks > ARRIVES_WITHIN) throw new Error(NOT_IN_FORM);
+    await pause();
+  }
+  if (kind === "photo") return;
+  line.hidden = true;
+  while (listed() && !taken()) await pause();
+  await visit.refresh();
+  await pause(); // a later ask may have taken that one's place
+  if (!taken()) throw new Error(NOT_IN_FORM);
 }
 
 function prompt(seconds) {
@@ -75,13 +94,14 @@ async function capture() {
 }
 
 part("action").onclick = once(async () => {
-  if (!recording) await (tracks.length ? capture() : open());
-  else if (recording.isLongEnough()) close();
+  await (recording ? recording.finish() : tracks.length ? capture() : open());
   show();
 });
 part("close").onclick = close;
-const form = element.closest(".job");
-visit.onStarted(() => (unused &&= !form.querySelector("progress.working")));
-visit.unsaved.add(() => unused && form.querySelector(".file-preview"));
+if (kind === "footage") {
+  const underWay = () => (recording || part("unsent").querySelector(":scope > :not([hidden])") ? "yes" : "");
+  const watch = { childList: true, subtree: true, attributeFilter: ["hidden"] };
+  new MutationObserver(() => visit.announce("footageUnderWay", underWay())).observe(element, watch);
+}
 whenHidden(close);
 show();

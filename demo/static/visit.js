@@ -31,7 +31,8 @@ async function refresh(patient = false) {
   if (mine !== asking) return;
   announce("trouble", trouble);
   if (state) {
-    if (latest.state?.uploads.some((upload) => !state.uploads.includes(upload))) announce("deletion");
+    const gone = latest.state?.uploads.filter((upload) => !state.uploads.includes(upload)) ?? [];
+    if (gone.length) announce("deleted", [...(latest.deleted ?? []), ...gone]);
     announce("state", state);
   }
   const running = state?.jobs.some((job) => job.state === "running");
@@ -80,13 +81,17 @@ const kept = {
 };
 
 window.visit = {
-  address, announce, ask, call, kept, latest, make, refresh, request,
+  address, announce, ask, call, follow, kept, latest, make, refresh, request,
   onState: follow("state"),
   onTrouble: follow("trouble"), // why the server cannot be asked, or ""
   onChosen: follow("chosen"), // a target's name
-  onDeletion: follow("deletion"), // of uploads
+  isDeleted: (path) => latest.deleted?.some((upload) => path.includes(upload)),
+  withoutDeleted(value) {
+    const left = [value ?? []].flat().filter(({ path }) => !visit.isDeleted(path));
+    return !left.length ? null : Array.isArray(value) ? left : value;
+  },
   onStarted: follow("started"), // the kind of a job that this tab has asked for
-  started: (kind) => refresh().then(() => announce("started", kind)),
+  started: (kind) => (announce("starting", kind), refresh().then(() => announce("started", kind))),
   unsaved: new Set(), // functions that say whether leaving the page would lose something
   openTab: (name) => [...document.querySelectorAll("[role=tab]")].find((tab) => tab.textContent.trim() === name)?.click(),
 };

@@ -42,6 +42,7 @@ def train(
     face: int | None = None,
     full_frame: bool = False,
     frontalize: bool = False,
+    every_file: bool = False,
     seed: int = 0,
     device: str | None = None,
     overwrite: bool = False,
@@ -52,9 +53,9 @@ def train(
 
     `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but under 40
     frames get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target, and
-    `frontalize` first turns a single photo to the front. A preview sheet is written beside `out`; `preview` is given
-    one every ten seconds of the adversarial stage. After an interruption, the same call resumes. Under `torchrun`,
-    every process makes the same call.
+    `frontalize` first turns a single photo to the front. With `every_file`, a file that would be left out is an error.
+    A preview sheet is written beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an
+    interruption, the same call resumes. Under `torchrun`, every process makes the same call.
     """
     with own_place(device) as place:
         if not is_first():
@@ -62,7 +63,7 @@ def train(
                 new_trainer(settings, place.device).assist()
             return Target(*place.from_first(None))
         paths, out = _paths(footage), Path(out)
-        given = _Given.opened(paths, size=size, face=face, full_frame=full_frame)
+        given = replace(_Given.opened(paths, size=size, face=face, full_frame=full_frame), every_file=every_file)
         if frontalize:
             if given.prepared or full_frame or face:
                 raise ReenactError("--frontalize takes one photo's largest face, and cannot keep a --full-frame.")
@@ -105,6 +106,7 @@ class _Given:
     prepared: Footage | None
     clips: "list[Clip]"
     full_frame: bool = False
+    every_file: bool = False
 
     @classmethod
     def opened(cls, paths: list[Path], *, size: Size | None, face: int | None, full_frame: bool) -> "_Given":
@@ -158,7 +160,7 @@ def _trained(
             from reenact.training.preparing import original_picture, prepare_footage
 
             if not Footage.is_in(folder):
-                prepare_footage(given.clips, folder, given.cut, progress)
+                prepare_footage(given.clips, folder, given.cut, progress, every_file=given.every_file)
         frames = given.prepared or Footage.load(folder)
 
         def show(tensors: dict[str, Array], frames: Footage = frames) -> None:

@@ -22,11 +22,13 @@ _VIEWS = 5  # frames described in each shot, so that one grimace does not pass f
 log = logging.getLogger(__name__)
 
 
-def one_person(paths: Sequence[Path], sightings: Array, frames: Array, landmarks: Array, thumbnails: Array) -> Array:
+def one_person(
+    paths: Sequence[Path], sightings: Array, frames: Array, landmarks: Array, thumbnails: Array, *, every_file: bool
+) -> Array:
     """Which frames to keep: all but those of someone other than the person who is seen longest.
 
-    Whoever is left out is reported. If that person is not in most of the files, it is not clear who is meant, and the
-    footage is refused.
+    Whoever is left out is reported. If that person is not in most of the files (or in `every_file`), it is not clear
+    who is meant, and the footage is refused.
     """
     kept, turned = np.ones(len(frames), bool), turns(landmarks)
     if len(shots := _shots(sightings, thumbnails)) < 2:
@@ -53,7 +55,8 @@ def one_person(paths: Sequence[Path], sightings: Array, frames: Array, landmarks
 
     others = listed(list(dict.fromkeys(place(number) for number in np.flatnonzero(~ours).tolist())))
     found = f"The footage seems to show more than one person: one in {place(int(main))}, and another in {others}."
-    if 2 * len(set(clips[ours])) <= len(set(clips)):
+    share = len(set(clips[ours])) / len(set(clips))
+    if share <= 0.5 or (every_file and share < 1):
         raise UnusableFootage(f"{found} Give footage of one person, in one light.")
     log.warning("%s Only the first is learned.", found)
     kept[np.concatenate([shots[number] for number in np.flatnonzero(~ours)])] = False

@@ -30,7 +30,9 @@ _ORIGINS_FILE = "origins.npz"  # which file, time and square each frame came fro
 log = logging.getLogger(__name__)
 
 
-def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress) -> None:
+def prepare_footage(
+    clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress, *, every_file: bool = False
+) -> None:
     size = settings.size
     sightings = find_face(clips, settings.face, folder / _TRACK_FILE, progress)
     whole = sightings[framing.usable(sightings)]
@@ -45,7 +47,9 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
     thumbnails = np.array(list(map(framing.thumbnail, frames, landmarks)))
-    theirs = one_person([clip.path for clip in clips], whole[chosen], frames, landmarks, thumbnails)
+    theirs = one_person(
+        [clip.path for clip in clips], whole[chosen], frames, landmarks, thumbnails, every_file=every_file
+    )
     same = theirs.copy()
     same[theirs] = framing.dominant_look(thumbnails[theirs], framing.frontal(landmarks[theirs]))
     if small := len(sightings) - len(whole):
@@ -53,18 +57,18 @@ def prepare_footage(clips: Sequence[Clip], folder: Path, settings: FootageSettin
     if unlike := int((theirs & ~same).sum()):
         log.info("Dropped %s unlike the rest (other clothes, light or cover).", counted(unlike, "frame"))
     numbers = whole["clip"][chosen]
-    _say_left_out(clips, np.setdiff1d(range(len(clips)), whole["clip"]), "no whole face was found there")
-    _say_left_out(clips, np.setdiff1d(numbers[theirs], numbers[same]), "the person, clothes or light differ there")
+    for unused, cause in (
+        (np.setdiff1d(range(len(clips)), whole["clip"]), "no whole face was found there"),
+        (np.setdiff1d(numbers[theirs], numbers[same]), "the person, clothes or light differ there"),
+    ):
+        if names := listed([clips[number].path for number in unused]):  # one may show the very person who was meant
+            if every_file:
+                raise UnusableFootage(f"Nothing can be learned from {names}: {cause}. Leave out what does not belong.")
+            log.warning("Nothing is learned from %s: %s.", names, cause)
     np.savez(folder / _ORIGINS_FILE, clips=numbers, times=whole["time"][chosen], crops=crops)
     Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same])).save_landmarks(folder)
     for name in (_TRACK_FILE, _COUNT_FILE):
         (folder / name).unlink()
-
-
-def _say_left_out(clips: Sequence[Clip], numbers: Array, cause: str) -> None:
-    """Name the files that gave nothing. One of them may be the very person who was meant."""
-    if len(numbers):
-        log.warning("Nothing is learned from %s: %s.", listed([clips[number].path for number in numbers]), cause)
 
 
 def check_keepable(clips: Sequence[Clip]) -> None:

@@ -9,7 +9,7 @@ const newToken = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (b
 const spelt = (token) => token.match(/.{4}/g).join("-");
 
 /** Prolific's IDs in the address. A placeholder that was never filled in counts as none. */
-function prolificLink() {
+function linkInAddress() {
   const query = new URLSearchParams(location.search);
   const id = (name) => (/^[\w-]{1,64}$/.test(query.get(name) ?? "") ? query.get(name) : null);
   return Object.fromEntries(Object.entries(LINK_FIELDS).map(([field, name]) => [field, id(name)]));
@@ -30,20 +30,30 @@ function store(key, token) {
   } catch {}
 }
 
-/** This tab's participant; or else the last one in this browser. */
-const knownToken = () => history.state?.token ?? stored(KEY);
-const fromProlific = () => Boolean(prolificLink().prolific_pid || history.state?.fromProlific);
+// The tab's history holds its `token` (null once it is nobody's), and what it knows of Prolific.
+const tab = () => history.state ?? {};
 
-function remember({ token, from_prolific }) {
-  if (token === history.state?.token && !prolificLink().prolific_pid) return;
-  const address = new URL(location.pathname + location.search, location.href);
+/** This tab's participant; or, in a new tab, the last one in this browser. */
+const knownToken = () => ("token" in tab() ? tab().token : stored(KEY));
+
+/** Whether someone else has used this browser since, so that whoever comes back to this page may be either. */
+const isInDoubt = () => Boolean(tab().token) && tab().token !== stored(KEY);
+
+/** The link that this tab was opened by. It outlasts a withdrawal, so that they can start again under their ID. */
+const prolificLink = () => (linkInAddress().prolific_pid ? linkInAddress() : tab().link ?? linkInAddress());
+const fromProlific = () => Boolean(prolificLink().prolific_pid || tab().fromProlific);
+
+function remember({ token, prolific_pid }) {
+  const address = new URL(location.pathname + location.search, location.href), link = prolificLink();
   for (const name of Object.values(LINK_FIELDS)) address.searchParams.delete(name);
-  history.replaceState({ token, fromProlific: from_prolific }, "", address);
+  const theirs = prolific_pid && link.prolific_pid === prolific_pid; // a resume code may be typed on anyone's link
+  history.replaceState({ token, fromProlific: Boolean(prolific_pid), link: theirs ? link : null }, "", address);
   store(KEY, token);
   store(JOINING, null);
 }
 
-function forget(token) {
-  history.replaceState({ ...history.state, token: null }, "");
+/** Make this tab nobody's. For `someoneElse`, Prolific's link goes too. */
+function forget(token, { someoneElse = false } = {}) {
+  history.replaceState({ ...(someoneElse ? {} : tab()), token: null }, "");
   if (stored(KEY) === token) store(KEY, null); // another tab may have gone on to another person
 }

@@ -6,7 +6,6 @@ const PATIENCE_MS = 20_000; // for a first try; each next one gets as much more,
 const REMOVED = "The answers given in this browser are no longer in the study. They were withdrawn in another window, " +
   "or deleted by the researcher.";
 const OUT_OF_DATE = "That trial had been answered in another tab or browser, and that answer stands. This is where you are now.";
-const ALREADY_BEGUN = "The study had been begun in another tab of this browser, so it goes on from there.";
 const clips = new Map(); // by position: a promise of both sides
 let now = {}, page = null, topic = null, began = 0, open = false; // `now` is the server's last state
 
@@ -85,6 +84,7 @@ function allowAnswers(allowed) {
 
 function show(state) {
   if (state.token !== now.token) {
+    if (state.token) remember(state);
     clips.clear(); // they were another slot's
     topic = null;
   }
@@ -94,10 +94,7 @@ function show(state) {
   say("");
   part("dialog").close(); // it asked about what was on show before
   part("own").hidden = !state.token;
-  if (state.token) {
-    remember(state);
-    part("token").textContent = spelt(state.token);
-  }
+  if (state.token) part("token").textContent = spelt(state.token);
   const pid = prolificLink().prolific_pid;
   for (const shown of element.querySelectorAll("[data-part=pid]")) shown.textContent = pid;
   part("joining-as").hidden = !pid;
@@ -172,6 +169,22 @@ async function answer(score) {
 /** What the server has for this browser's participant, and for the link that opened the page. */
 const arrive = (more) => call("state", { token: knownToken() ?? stored(JOINING), ...prolificLink(), ...more });
 
+/** Resolves to whether the person here is the one who has begun in this browser. */
+function isTheirs() {
+  showPage("begun");
+  return new Promise((resolve) => {
+    part("me").onclick = () => (showPage(null), resolve(true));
+    part("not-me").onclick = () => (showPage(null), resolve(false));
+  });
+}
+
+/** Give this tab to a new person. The last one's page goes at once, so that no late reply can bring them back. */
+async function handOver(token) {
+  forget(token, { someoneElse: true });
+  showFor(null, { page: null });
+  show(await call("state", { token: null }));
+}
+
 /** A click that is the second of a double click lands on the next page, or in the dialog, unmeant. */
 element.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button:not(.scale *)")) event.preventDefault(), event.stopPropagation();
@@ -185,11 +198,11 @@ part("decline").onclick = () => showPage("declined");
 part("about").onsubmit = async (event) => {
   event.preventDefault();
   showPage(null);
-  const meanwhile = await arrive();
-  if (meanwhile.token) return showFor(null, meanwhile, ALREADY_BEGUN);
+  const meanwhile = await arrive(); // another tab may have joined
+  if (meanwhile.token && (await isTheirs())) return showFor(null, await arrive());
   // Always a new token: whoever held an old one must not find this participant's answers under it.
   const token = newToken(), { age, gender } = event.target.elements;
-  store(KEY, null);
+  forget(null);
   store(JOINING, token);
   show(await call("join", { token, consent: true, age: age.value || null, gender: gender.value || null, ...prolificLink() }));
 };
@@ -207,16 +220,17 @@ part("leave").onclick = async () => {
   const { token, code } = now;
   const question = `This hands the page to someone else. Your answers stay saved. To come back to them, you need your resume code, ${spelt(token)}.`;
   if (!(await ask(code ? `${question} Your completion code is ${code}.` : question, "Start a new participant"))) return;
-  forget(token);
-  history.replaceState(null, ""); // nor is the next person from Prolific
-  showFor(null, await call("state", { token: null }));
+  handOver(token);
 };
 part("withdraw").onclick = async () => {
   const { token } = now;
   if (!(await ask("This deletes all your answers, and cannot be undone.", "Delete them"))) return;
+  showFor(null, { page: null }); // so that the reply to an answer still on its way is not shown
   const state = await call("withdraw", { token });
   forget(token);
   showFor(null, state);
 };
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // Back may be someone else's press
+
 const atStart = knownToken();
-arrive().then((state) => showFor(atStart, state));
+arrive().then(async (state) => (state.token && isInDoubt() && !(await isTheirs()) ? handOver(atStart) : showFor(atStart, state)));
