@@ -20,7 +20,7 @@ from demo.storage import COOKIE, MAX_UPLOAD, Storage
 API = "/gradio_api/"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _USED = {"app_id", "call", "cancel", "heartbeat", "info", "login_check", "openapi.json", "queue", "reset", "upload"}
-_USED |= {"upload_progress"}
+_USED |= {"run", "upload_progress"}
 _MAX_BODY = 2**20
 _TOO_LARGE = f"An upload may be {MAX_UPLOAD // 10**6} MB. Shorten the video, or scale it down."
 _NOT_YOURS = "That file is not yours, or has been deleted. Allow this site's cookies, and upload it again."

@@ -2,6 +2,7 @@
 
 import json
 from html import escape
+from threading import Lock
 
 import cv2
 import gradio as gr
@@ -30,6 +31,7 @@ _ABLATION = {
     "relative": "Relative: the target's shape, with the source's motion",
 }
 _FOLLOW_TARGET = "visit.onChosen(() => setTimeout(() => element.offsetWidth && trigger('input')));"
+_ONE_AT_A_TIME = Lock()  # so that many visitors' photos cannot fill the memory and the cores
 _LONGEST = 1200  # pixels; each move of a slider looks for the face four times, which is slow in a larger photo
 _PANEL = 384  # pixels; thin lines need more than the picture has
 
@@ -55,9 +57,10 @@ def how_tab(catalog: Catalog, picker: gr.HTML, tab: gr.Tab) -> None:
             )
 
         try:
-            picture = _reduced(read_picture(file or EXAMPLE_PHOTO))
-            steps = reenactor("paper").steps(picture)
-            results = {caption: reenactor(name).photo(picture) for name, caption in _ABLATION.items()}
+            with _ONE_AT_A_TIME:
+                picture = _reduced(read_picture(file or EXAMPLE_PHOTO))
+                steps = reenactor("paper").steps(picture)
+                results = {caption: reenactor(name).photo(picture) for name, caption in _ABLATION.items()}
         except EXPECTED as error:
             return widgets.problem(explanation(error, catalog.storage))
         one, two = steps.cheek_face, steps.rest_face

@@ -6,7 +6,7 @@ from demo import widgets
 from demo.catalog import Catalog
 from demo.frontalize import frontalize_tab
 from demo.how import how_tab
-from demo.jobs import Jobs
+from demo.jobs import MAX_WAITING, Jobs
 from demo.limits import MAX_MINUTES
 from demo.live import live_tab
 from demo.new_target import new_target_tab
@@ -14,7 +14,6 @@ from demo.storage import KEEP_MINUTES, MAX_UPLOAD
 from demo.upload import upload_api, upload_tab
 from study.web import private_blocks
 
-MAX_QUEUED = 16
 _PRIVACY = (
     "Every result is marked as AI-generated. Camera frames go to the machine that serves this page, and are not kept. "
     f"Uploads (at most {MAX_UPLOAD // 10**6} MB and {MAX_MINUTES} minutes), results and your own targets are for this "
@@ -40,7 +39,7 @@ def page(catalog: Catalog, jobs: Jobs, *, training: bool) -> gr.Blocks:
                 how_tab(catalog, target, tab)
         upload_api(catalog, jobs)
         widgets.html(widgets.note(_PRIVACY), widgets.static("forget.js"), elem_id="privacy")
-    return blocks.queue(max_size=MAX_QUEUED, api_open=False)
+    return blocks.queue(max_size=MAX_WAITING, api_open=False)
 
 
 def head() -> str:

@@ -15,7 +15,9 @@ from reenact.settings import MAX_STRENGTH
 
 STATIC = Path(__file__).parent / "static"
 EXAMPLE_VIDEO, EXAMPLE_PHOTO = (STATIC.parent / "examples" / name for name in ("talking.mp4", "smiling.jpg"))
-PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+# The page's events are plain calls. Gradio closes its queue's stream as soon as leaving the page is proposed, and if an
+# event was on it, the page is deaf from then on, though the visitor stays.
+PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "queue": False}
 _CONVERTERS = [("Relative", "relative"), ("The paper's", "paper"), ("None", "none")]
 _FACES = [("The largest", 0), *((f"Number {number} from the left", number) for number in range(1, 9))]
 

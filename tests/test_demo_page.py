@@ -75,7 +75,7 @@ def test_a_recording_is_reenacted_with_its_sound_at_its_own_rate(page, clip, tmp
     expect(page.locator("#upload-jobs img")).to_be_visible()
     button(page, "Try again").click()
     expect(page.locator("#source")).to_contain_text("recording")
-    button(page, "Reenact").click()  # Gradio still listens
+    button(page, "Reenact").click()
     (result := tmp_path / "result.mp4").write_bytes(fetched(page, "#upload-jobs video"))
     with av.open(result) as container:
         assert len(container.streams.audio) == 1 and container.duration > 1.9e6
@@ -143,6 +143,22 @@ def test_what_has_expired_is_no_longer_offered(page, demo_server):
     expect(page.locator("#source")).not_to_contain_text("smiling")
     button(page, "Reenact").click()
     expect(page.get_by_text("Choose a photo or a video first")).to_be_visible()
+
+
+def test_staying_on_the_page_loses_no_press_that_was_on_its_way(page):
+    open_tab(page, "Upload")
+    page.evaluate("void visit.unsaved.add(() => true)")
+    held = []
+    page.route(re.compile("/queue/data|/run/"), lambda route: held.append(route), times=1)
+    button(page, "Example photo").click()
+    while not held:
+        page.wait_for_timeout(50)
+    assert asks_before_a_reload(page)
+    held[0].continue_()
+    expect(page.locator("#source")).to_contain_text("smiling")
+    expect(page.locator("#upload-jobs img")).to_have_count(1)
+    button(page, "Reenact").click()
+    expect(page.locator("#upload-jobs img")).to_have_count(2)
 
 
 def test_the_page_goes_on_after_a_restart_of_the_server(browser, long, tmp_path):

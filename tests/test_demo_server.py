@@ -83,6 +83,7 @@ def test_one_visitor_cannot_fetch_or_use_anothers_files(demo, photo):
             assert other.get(f"/file={path}").status_code == 403
         assert [call(other, path).status_code for path in (mine, result, demo)] == [403] * 3
         assert other.post(demo + "visitor/clip", json={"path": mine}).status_code == 403
+        assert other.post("/run/predict", json={"fn_index": 0, "data": [{"path": mine}]}).status_code == 403
         assert other.get(f"/file/{mine}").status_code == 404
 
 

@@ -1,11 +1,7 @@
 // Rules that hold for every control on the page. They listen first, so Gradio's own handlers never see what they stop.
 const first = (name, listener) => addEventListener(name, listener, true);
 
-// Gradio closes its connection as soon as leaving is proposed, and is deaf if the visitor then stays.
-first("beforeunload", (event) => {
-  event.stopImmediatePropagation();
-  if ([...visit.unsaved].some((loses) => loses())) event.preventDefault();
-});
+first("beforeunload", (event) => [...visit.unsaved].some((loses) => loses()) && event.preventDefault());
 
 // The second half of a double click would undo the first, or land on whatever has taken the button's place.
 first("click", (event) => {
