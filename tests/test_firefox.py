@@ -51,7 +51,7 @@ def check_video(page, selector):
     data = base64.b64decode(page.driver.execute_async_script(FETCH, [selector], sandbox=None))
     with av.open(io.BytesIO(data)) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"] and MARK in data
-        assert container.duration > 1e6 and 3 < container.streams.video[0].average_rate < 62
+        assert container.duration > 1e6 and 3 < container.streams.video[0].average_rate < 36
 
 
 def test_live(page):

@@ -71,8 +71,9 @@ class Video:
             # A broadcast stream's clock starts anywhere; picture and sound are both moved back by this much.
             self.origin = Fraction(max(0, container.start_time or 0), av.time_base)
             self.seconds = container.duration / av.time_base if container.duration else None
-            # A browser's recording states no rate. FFmpeg then gives its clock's, and one tick as each frame's length.
-            self._states_rate = self.rate <= _FASTEST
+            # A browser's WebM states no rate. FFmpeg then guesses that of the screen, or of the file's clock.
+            guessed = container.format.name.startswith("matroska") and not stream.average_rate
+            self._states_rate = not guessed and self.rate <= _FASTEST
             self.rate = self.rate if self._states_rate else self._measured_rate()
             self._first_size = self._shown_size(codec if codec.width else self._first_frame())
 
