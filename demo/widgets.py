@@ -45,11 +45,9 @@ def problem(sentence: str) -> str:
 NOT_TAKEN = problem("The server did not take that. Try again.")
 
 
-def image(picture: Picture, description: str = "") -> str:
+def image(picture: Picture) -> str:
     """The picture inside the page itself, so that no file of it is kept."""
-    return (
-        f'<img alt="{escape(description)}" src="data:image/jpeg;base64,{b64encode(encoded_picture(picture)).decode()}">'
-    )
+    return f'<img alt="" src="data:image/jpeg;base64,{b64encode(encoded_picture(picture)).decode()}">'
 
 
 def from_script(news: str, value: str = "") -> gr.HTML:
