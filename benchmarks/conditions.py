@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from reenact.face.landmarks import width
-from reenact.face.tracker import Tracker
 from reenact.media.reader import Video
+from reenact.tracking.tracker import Tracker
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from faces import dimmed, distance, gap, with_hand

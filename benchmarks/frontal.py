@@ -13,14 +13,14 @@ import cv2
 import numpy as np
 
 from reenact import Frontalizer
-from reenact.arrays import Array, Picture
 from reenact.evaluation.measures import Recogniser, face_in
-from reenact.frontal.augment import blended
 from reenact.frontal.layout import given
 from reenact.frontal.people import is_frontal, photos_by_person, read_pairs
 from reenact.media.label import labelled
 from reenact.media.pictures import write_picture
-from reenact.progress import silent
+from reenact.plumbing.arrays import Array, Picture
+from reenact.plumbing.progress import silent
+from reenact.training.frontal.augment import blended
 
 SHOWN = 9
 

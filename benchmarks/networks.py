@@ -12,12 +12,12 @@ import torch
 from timing import seconds_each
 
 from reenact import Target
-from reenact.lfc.adversarial import Trainer
 from reenact.lfc.devices import choose_device
-from reenact.lfc.features import pretrained_features
+from reenact.lfc.gan.features import pretrained_features
 from reenact.lfc.renderer import Renderer
+from reenact.plumbing.threads import CORES, mapped
 from reenact.settings import PRESETS, PresetName
-from reenact.threads import CORES, mapped
+from reenact.training.adversarial import Trainer
 
 
 def measure(name: PresetName, target: Target, device: torch.device) -> str:

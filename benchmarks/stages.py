@@ -18,10 +18,10 @@ from reenact import Target
 from reenact.aflc.neutral import clip_neutral
 from reenact.aflc.paper import PaperConverter
 from reenact.aflc.relative import Relative
-from reenact.face.tracker import Tracker
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
-from reenact.threads import one_core_each
+from reenact.plumbing.threads import one_core_each
+from reenact.tracking.tracker import Tracker
 
 FRAMES = 200
 

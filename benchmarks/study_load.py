@@ -23,10 +23,10 @@ from urllib.parse import urlsplit
 import numpy as np
 from serving import SCRIPTS, server
 
-from study import schema
-from study.creating import create_study
-from study.export import export
-from study.stimuli import EXAMPLE_STIMULI
+from study.collect import schema
+from study.design.creating import create_study
+from study.design.stimuli import EXAMPLE_STIMULI
+from study.report.export import export
 
 
 async def call(port: int, name: str, **message: object) -> tuple[bytes, bool]:

@@ -7,11 +7,11 @@ from typer import Argument, Context, Option
 
 from demo.defaults import STREAMS
 from reenact.commands.options import DeviceOption
-from reenact.errors import ReenactError
-from reenact.terminal import command_group, run_command
-from reenact.wording import plain
-from study.cli import DatabaseOption, HostOption, PortOption, typed
-from study.defaults import HOST
+from reenact.plumbing.address import HOST, HostOption, PortOption
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.terminal import command_group, run_command, typed
+from reenact.plumbing.wording import plain
+from study.cli import DatabaseOption
 
 app = command_group("Serve a page on which a camera, a photo or a video drives a target. It needs no COMMAND.")
 
@@ -52,11 +52,11 @@ def serve(
         return
     if typed(context, "database") and not study:
         raise ReenactError("--database is for a study's ratings. Add --study DIR, or leave it out.")
-    from demo import server
-    from demo.catalog import offered_files
+    from demo.app import is_public, serve
+    from demo.server.catalog import offered_files
 
-    server.serve(
-        offered_files(target or [], public=server.is_public(host, public_name or [])),
+    serve(
+        offered_files(target or [], public=is_public(host, public_name or [])),
         host=host,
         port=port,
         public_names=public_name or [],

@@ -8,12 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from demo.catalog import offered_files
-from reenact.errors import ReenactError
-from reenact.files import replacing
-from reenact.model_files import SUFFIX
-from reenact.target import Target
-from reenact.target_lookup import bundled_targets
+from demo.server.catalog import offered_files
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import replacing
+from reenact.plumbing.model_files import SUFFIX
+from reenact.targets.lookup import bundled_targets
+from reenact.targets.target import Target
 
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
@@ -24,7 +24,7 @@ _APP = f"""{_MARK}
 import os
 from pathlib import Path
 
-from demo.server import serve
+from demo.app import serve
 
 serve(
     sorted((Path(__file__).parent / "targets").glob("*{SUFFIX}")),
@@ -73,7 +73,7 @@ def write_space(
 def _package_files(source: Path) -> list[Path]:
     """Whatever else lies in a checkout, and every bundled target, stays behind. Each model of ours has a card."""
     models = {card.stem for card in source.glob("*.md") if card.with_suffix(SUFFIX).exists()} - set(bundled_targets())
-    patterns = ["**/*.py", "static/*", "examples/**/*", *(name + end for name in models for end in (".md", SUFFIX))]
+    patterns = ["**/*.py", "**/static/*", "examples/**/*", *(name + end for name in models for end in (".md", SUFFIX))]
     return [path for pattern in patterns for path in source.glob(pattern) if path.is_file()]
 
 

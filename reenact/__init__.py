@@ -8,20 +8,20 @@ reenactor.run("me.mp4", "result.mp4")
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from reenact.errors import ReenactError
+from reenact.plumbing.errors import ReenactError
 
 if TYPE_CHECKING:
     from reenact.frontal.frontalizer import Frontalizer
-    from reenact.frontal.job import train_frontalizer
     from reenact.pipeline import Reenactor
-    from reenact.target import Target
+    from reenact.targets.target import Target
+    from reenact.training.frontal.job import train_frontalizer
     from reenact.training.job import prepare, train
 
 __all__ = ["Frontalizer", "ReenactError", "Reenactor", "Target", "prepare", "train", "train_frontalizer"]
 
 # Imported on first use, so that `--help` needs no torch and a GPU server needs no dlib or PyAV.
-_HOMES = {"Reenactor": "pipeline", "Target": "target", "prepare": "training.job", "train": "training.job"}
-_HOMES |= {"Frontalizer": "frontal.frontalizer", "train_frontalizer": "frontal.job"}
+_HOMES = {"Reenactor": "pipeline", "Target": "targets.target", "prepare": "training.job", "train": "training.job"}
+_HOMES |= {"Frontalizer": "frontal.frontalizer", "train_frontalizer": "training.frontal.job"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,5 @@
 """`python -m reenact`, which is also how `torchrun -m reenact` starts each process."""
 
-from reenact.cli import main
+from reenact.commands.cli import main
 
 main()

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reenact.errors import ReenactError, from_system
-from reenact.files import PathLike
 from reenact.media.folders import media_in
 from reenact.media.results import recorded_job, result_name
 from reenact.pipeline import Reenactor, Summary
-from reenact.progress import Progress, silent
+from reenact.plumbing.errors import ReenactError, from_system
+from reenact.plumbing.files import PathLike
+from reenact.plumbing.progress import Progress, silent
 
 
 @dataclass(frozen=True)

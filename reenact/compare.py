@@ -6,17 +6,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-from reenact.errors import ReenactError
-from reenact.files import PathLike, new_folder
 from reenact.media.folders import media_files
 from reenact.media.label import labelled
 from reenact.media.pictures import is_picture, write_picture
 from reenact.media.reader import video_in
 from reenact.media.results import result_name
 from reenact.pipeline import Reenactor
-from reenact.progress import Progress, silent
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, new_folder
+from reenact.plumbing.progress import Progress, silent
 from reenact.settings import DEFAULT_TARGET, ConverterName
-from reenact.target import Target
+from reenact.targets.target import Target
 
 
 def compare(

@@ -17,12 +17,9 @@ from reenact.aflc.gaps import GapBridge
 from reenact.aflc.neutral import ClipNeutral, photo_neutral
 from reenact.aflc.paper import PaperConverter, Steps
 from reenact.aflc.relative import Relative
+from reenact.aflc.stream import Stream
 from reenact.aflc.strength import strengthened
-from reenact.arrays import Picture, Points
-from reenact.errors import ReenactError
 from reenact.face.landmarks import flipped
-from reenact.face.tracker import Tracker
-from reenact.files import PathLike, check_output
 from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
 from reenact.media.pictures import (
@@ -35,13 +32,16 @@ from reenact.media.pictures import (
 from reenact.media.reader import Frame, Video, video_in
 from reenact.media.results import check_replaceable
 from reenact.media.writer import check_video_output, write_video
-from reenact.progress import Progress, silent
+from reenact.plumbing.arrays import Picture, Points
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, check_output
+from reenact.plumbing.progress import Progress, silent
+from reenact.plumbing.threads import CORES, mapped
+from reenact.plumbing.wording import counted
 from reenact.settings import CHEEK_WEIGHTS, DEFAULT_TARGET, REST_WEIGHTS, ConverterName, RunSettings, checked
-from reenact.sightings import FIRST_FRAMES, Sighting, tracked
-from reenact.stream import Stream
-from reenact.target import Target
-from reenact.threads import CORES, mapped
-from reenact.wording import counted
+from reenact.targets.target import Target
+from reenact.tracking.tracker import Tracker
+from reenact.tracking.video import FIRST_FRAMES, Sighting, tracked
 
 _STAGE = "Reenacting"
 

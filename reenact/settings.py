@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from reenact.errors import ReenactError
+from reenact.plumbing.errors import ReenactError
 
 ConverterName: TypeAlias = Literal["relative", "paper", "none"]
 PresetName: TypeAlias = Literal["fast", "paper"]

@@ -15,8 +15,6 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from reenact.arrays import Array, Picture, Points
-from reenact.face import detector, eyes
 from reenact.face.landmarks import (
     LOWER_LIDS,
     OUTLINED,
@@ -29,14 +27,16 @@ from reenact.face.landmarks import (
     upright,
 )
 from reenact.face.warp import resample
-from reenact.lfc.lids import EYE_WIDTH, Lids
-from reenact.lfc.pixels import Pixels
+from reenact.lfc.head.lids import EYE_WIDTH, Lids
+from reenact.lfc.head.pixels import Pixels
 from reenact.media.pictures import read_picture
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.tracking import dlib_eyes, dlib_faces
 
 FACE, SIDE = 180, 192
 EYE = 0.2 * FACE
 DRAWINGS, VIEWS, EPOCHS = 48, 4, 14
-WIDTHS = (eyes.CUT[0] * eyes.CUT[1], 128, 64, 3)
+WIDTHS = (dlib_eyes.CUT[0] * dlib_eyes.CUT[1], 128, 64, 3)
 random = np.random.default_rng(0)
 
 
@@ -66,7 +66,7 @@ def filmed(picture: Array, middles: Points) -> tuple[Array, Array]:
     light = cv2.resize(random.normal(0, 0.15, (6, 6)).astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     image = 255 * (image.clip(0, 255) / 255) ** random.uniform(0.6, 1.5) * np.exp(light) * random.uniform(0.4, 1.2)
     image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.7, 2.3))
-    scale, middle = eyes.FACE / FACE * random.uniform(0.9, 1.12), np.full(2, SIDE / 2)
+    scale, middle = dlib_eyes.FACE / FACE * random.uniform(0.9, 1.12), np.full(2, SIDE / 2)
     matrix = similarity(scale, random.normal(0, 0.05), middle, middle / 2)
     view = cv2.warpAffine(image, matrix, (SIDE // 2, SIDE // 2), borderMode=cv2.BORDER_REPLICATE)
     noise = cv2.GaussianBlur(random.normal(0, random.uniform(0, 7), view.shape), (0, 0), random.uniform(0.4, 1))
@@ -81,7 +81,7 @@ def with_pupils(outlined: Points) -> Points:
 
 def examples(path: Path) -> list[tuple[Array, Array]]:
     photo = read_picture(path)
-    if not (faces := detector.find_faces(detector.grey(photo), thorough=False)):
+    if not (faces := dlib_faces.find_faces(dlib_faces.grey(photo), thorough=False)):
         return []
     level = upright(faces[0], FACE, np.full(2, SIDE / 2))
     picture, face = resample(photo, level, SIDE, cv2.INTER_CUBIC), with_pupils(transform(level, faces[0]))
@@ -102,7 +102,9 @@ def examples(path: Path) -> list[tuple[Array, Array]]:
             offsets = (transform(matrix, face[PUPILS] + EYE_WIDTH * EYE * shift) - middles) * [[1, 1], [-1, 1]]
             offsets *= min(1, share / 0.3)  # a shut eye looks nowhere
             gaps = share * lid_gaps(face) * np.hypot(*matrix[0, :2])
-            made += zip(eyes.cut_eyes(view, middles), np.c_[offsets, gaps] / eyes.FACE / eyes.UNIT, strict=True)
+            made += zip(
+                dlib_eyes.cut_eyes(view, middles), np.c_[offsets, gaps] / dlib_eyes.FACE / dlib_eyes.UNIT, strict=True
+            )
     return made
 
 
@@ -122,8 +124,8 @@ def main(photos: list[Path]) -> None:
             optimiser.step()
             schedule.step()
     tensors = {name: value.half().numpy() for name, value in layers.state_dict().items()}
-    save_file(tensors, eyes.FILE)
-    errors = (network(x[learned:]) - y[learned:]).abs().mean(0).detach().numpy() * eyes.UNIT
+    save_file(tensors, dlib_eyes.FILE)
+    errors = (network(x[learned:]) - y[learned:]).abs().mean(0).detach().numpy() * dlib_eyes.UNIT
     print(f"{len(x) // (2 * DRAWINGS * VIEWS)} photos. Held-out error in face widths (x, y, gap): {errors.round(4)}")
 
 

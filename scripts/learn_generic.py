@@ -14,20 +14,20 @@ import cv2
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import fit_head, outline, transform
 from reenact.face.shapes import shapes
-from reenact.face.tracker import Tracker
 from reenact.face.warp import pixel_grid, resample, sample
-from reenact.lfc import teeth
-from reenact.lfc.cues import cues_of
 from reenact.lfc.fitting.flow import flow, matched
 from reenact.lfc.fitting.generic import FILE, Generic
 from reenact.lfc.fitting.matte import distance_outside, hull
 from reenact.lfc.fitting.teeth import lip_drop, tooth_places, white_colour
-from reenact.lfc.geometry import Geometry
-from reenact.lfc.pixels import Pixels, mixed, ramp
+from reenact.lfc.head import teeth
+from reenact.lfc.head.cues import cues_of
+from reenact.lfc.head.geometry import Geometry
+from reenact.lfc.head.pixels import Pixels, mixed, ramp
 from reenact.media.pictures import read_picture
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.tracking.tracker import Tracker
 
 SIDE, FACE = 256, 170
 NEUTRAL = shapes().mean * FACE + np.array([(SIDE - 1) / 2, 0.42 * SIDE])

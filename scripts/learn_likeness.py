@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face import likeness
 from reenact.face.landmarks import transform, upright
-from reenact.face.tracker import Tracker
 from reenact.face.warp import resample
 from reenact.media.pictures import read_picture
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.tracking.tracker import Tracker
 from reenact.training.framing import FRONTAL, turns
 
 HELD_OUT_EVERY = 7

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.arrays import Array, Points
 from reenact.face.landmarks import (
     BROWS,
     COUNT,
@@ -27,9 +26,10 @@ from reenact.face.landmarks import (
     normalised,
 )
 from reenact.face.shapes import FILE, Shapes
-from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
+from reenact.plumbing.arrays import Array, Points
+from reenact.tracking.tracker import Tracker
 
 VIEWS = [f"{mood}_{side}" for mood in ("neutral", "smiling") for side in ("front", "left45", "right45")]
 TURN = np.radians(35)  # what the 45-degree views measure on dlib's landmarks, which under-report a turn

@@ -13,15 +13,15 @@ from tempfile import TemporaryDirectory
 from make_blends import VOLUNTEERS as BLENDS
 from make_blends import blended_target
 
-from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
+from demo.tabs.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact import Reenactor
 from reenact.compare import compare
 from reenact.face.landmarks import lip_gap, normalised
-from reenact.face.tracker import Tracker
 from reenact.media.pictures import write_picture
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
-from study.stimuli import EXAMPLE_STIMULI
+from reenact.tracking.tracker import Tracker
+from study.design.stimuli import EXAMPLE_STIMULI
 
 VOLUNTEERS = ("036", "018", "026", "063", "117", "128")
 ROOT = Path(__file__).parent.parent

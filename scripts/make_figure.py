@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from demo.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
+from demo.tabs.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact import Reenactor
 from reenact.media.label import labelled
 from reenact.media.pictures import fitted, read_picture, write_picture

@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Option
 
-from reenact.errors import ReenactError
-from reenact.files import check_output, check_unused, replacing
-from reenact.terminal import command_group, run_command, showing_progress
-from reenact.wording import counted, plain
-from study.defaults import FIRST_PORT, HOST, PARTICIPANTS, SECONDS, SIZE
+from reenact.plumbing.address import HOST, HostOption, PortOption
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import check_output, check_unused, replacing
+from reenact.plumbing.terminal import command_group, run_command, showing_progress, typed
+from reenact.plumbing.wording import counted, plain
+from study.defaults import PARTICIPANTS, SECONDS, SIZE
 
 app = command_group(
     "Run the paper's user study, from folders of clips to a table of scores.\n\nTry: reenact-study serve --example"
@@ -24,10 +25,6 @@ _SUFFIXES |= {".txt": "terminal", "": "terminal"}
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 StudyArgument = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
-HostOption = Annotated[str, Option(help="The address to listen on; 0.0.0.0 opens the page to your network.")]
-PortOption = Annotated[
-    int | None, Option(min=1, max=65535, help=f"The port.  [default: the first free one from {FIRST_PORT}]")
-]
 DatabaseOption = Annotated[
     str | None,
     Option(
@@ -38,11 +35,6 @@ DatabaseOption = Annotated[
 ]
 OutOption = Annotated[Path | None, Option(help="The file to write.  [default: standard output]")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace a file that is not an earlier report.")]
-
-
-def typed(context: Context, name: str) -> bool:
-    """Whether an option is on the command line. A variable in the environment may be meant for another command."""
-    return getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE"
 
 
 @app.command()
@@ -56,8 +48,8 @@ def init(
     seconds: Annotated[float, Option(min=0.1, max=120, help="Longer clips are cut to this.")] = SECONDS,
 ) -> None:
     """Make a study from folders of clips, with a plan for you to edit."""
-    from study.creating import create_study
-    from study.plan import PLAN_FILE
+    from study.design.creating import create_study
+    from study.design.plan import PLAN_FILE
 
     with showing_progress() as progress:
         plan = create_study(
@@ -88,13 +80,13 @@ def serve(
         raise ReenactError("No study was given. Name its folder, or add --example.")
     if folder is None and typed(context, "database"):
         raise ReenactError("An example without a folder is not kept. Name a folder, or leave out --database.")
-    from study.plan import PLAN_FILE, load_plan
+    from study.design.plan import PLAN_FILE, load_plan
 
     if folder and not example:
         load_plan(folder)  # before the seconds that loading Gradio takes
-    from study import server
-    from study.creating import create_study
-    from study.stimuli import EXAMPLE_STIMULI
+    from study.collect import server
+    from study.design.creating import create_study
+    from study.design.stimuli import EXAMPLE_STIMULI
 
     with ExitStack() as stack:
         database = database if folder else None  # the variable may name a real study's
@@ -125,10 +117,10 @@ def report(
     if not (chosen := format or _SUFFIXES.get(out.suffix.lower() if out else "")):
         endings = ", ".join(filter(None, _SUFFIXES))
         raise ReenactError(f"{out}: no format has this ending. Use one of {endings}, or give --format.")
-    from study.analysis import analyse
-    from study.csv_ratings import read_csv
-    from study.report import FORMATS, is_report
-    from study.stored_ratings import read_study
+    from study.report.analysis import analyse
+    from study.report.csv_ratings import read_csv
+    from study.report.formats import FORMATS, is_report
+    from study.report.stored_ratings import read_study
 
     if out:
         _check_out(out, ratings, database, overwrite or (out.is_file() and is_report(out)))
@@ -145,7 +137,7 @@ def export(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write every stored answer as CSV."""
-    from study.export import export as exported
+    from study.report.export import export as exported
 
     if out:
         _check_out(out, folder, database, overwrite)
@@ -159,15 +151,15 @@ def withdraw(
     database: DatabaseOption = None,
 ) -> None:
     """Delete participants and their answers. This cannot be undone."""
-    from study.withdrawing import withdraw_named
+    from study.collect.withdrawing import withdraw_named
 
     withdraw_named(folder, database, participants)
     print(plain(f"Deleted {', '.join(participants)}."))
 
 
 def _check_out(out: Path, source: Path, database: str | None, overwrite: bool) -> None:
-    from study.plan import PLAN_FILE
-    from study.schema import ELSEWHERE_FILE, database_url, own_url
+    from study.collect.schema import ELSEWHERE_FILE, database_url, own_url
+    from study.design.plan import PLAN_FILE
 
     if out.suffix.lower() in _WORKBOOKS:
         raise ReenactError(f"{out}: workbooks cannot be written. End the name in .csv, which a spreadsheet opens.")

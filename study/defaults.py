@@ -3,5 +3,3 @@
 PARTICIPANTS = 36
 SIZE = 384  # pixels, a clip's side
 SECONDS = 10  # the longest clip
-HOST = "127.0.0.1"
-FIRST_PORT = 7860

@@ -105,7 +105,7 @@ def stimuli(performance, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def made_study(stimuli, tmp_path_factory):
-    from study.creating import create_study
+    from study.design.creating import create_study
 
     folder = tmp_path_factory.mktemp("made") / "study"
     create_study(folder, stimuli, participants=6, trials=6, seed=3, size=128)

@@ -8,7 +8,7 @@ from clips import write_clip
 from faces import scene
 from serving import chromium, visit
 
-from demo.storage import COOKIE
+from demo.server.storage import COOKIE
 
 MARK = b"trainedAlgorithmicMedia"
 BLEND = re.compile(r"^blend\s*No real")

@@ -5,9 +5,9 @@ from secrets import token_hex
 
 import pytest
 
-from study.messages import Answer, Joining
-from study.plan import Plan, parse_plan, plan_text
-from study.schedule import trials_of
+from study.collect.messages import Answer, Joining
+from study.design.plan import Plan, parse_plan, plan_text
+from study.design.schedule import trials_of
 
 METHODS = ["ZetaGAN", "Qface2Qface", "Xours"]
 

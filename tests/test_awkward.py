@@ -10,7 +10,7 @@ from faces import dimmed
 from PIL import Image
 
 from reenact import Reenactor, prepare, train
-from reenact.lfc.footage import Footage
+from reenact.lfc.fitting.footage import Footage
 
 FRAMES = 20
 

@@ -16,7 +16,7 @@ def reenact(*arguments, cwd=None):
     return subprocess.run([SCRIPTS / "reenact", *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
 
 
-@pytest.mark.parametrize("module", ["reenact.cli", "demo.cli", "study.cli"])
+@pytest.mark.parametrize("module", ["reenact.commands.cli", "demo.cli", "study.cli"])
 def test_help_loads_nothing_heavy(module):
     script = f"import sys; sys.modules.update(torch=None, gradio=None, dlib=None); import {module}; {module}.main()"
     assert "Usage:" in subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
@@ -75,6 +75,15 @@ def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
     from reenact.face.weights import landmark_weights
 
     environment = os.environ | {"PYTHONPATH": path, "REENACT_MODELS": str(landmark_weights().parent)}
-    command = [sys.executable, "-S", "-c", "from reenact.cli import main; main()", "run", photo, "--out", "out.jpg"]
+    command = [
+        sys.executable,
+        "-S",
+        "-c",
+        "from reenact.commands.cli import main; main()",
+        "run",
+        photo,
+        "--out",
+        "out.jpg",
+    ]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
     assert Image.open(tmp_path / "out.jpg").size == (512, 512)

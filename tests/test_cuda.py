@@ -7,11 +7,11 @@ import torch
 from faces import blinking, smiling, talking
 
 from reenact import Target, train
-from reenact.lfc.adversarial import Trainer
 from reenact.lfc.devices import choose_device
-from reenact.lfc.features import pretrained_features
-from reenact.lfc.footage import FRAMES_FILE, Footage
+from reenact.lfc.fitting.footage import FRAMES_FILE, Footage
+from reenact.lfc.gan.features import pretrained_features
 from reenact.settings import PRESETS
+from reenact.training.adversarial import Trainer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 

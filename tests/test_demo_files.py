@@ -15,15 +15,15 @@ from fastapi.testclient import TestClient
 from PIL import Image
 from serving import full_disk, invoke
 
-from demo.catalog import Catalog
+from demo.app import _application
 from demo.cli import app
-from demo.jobs import MAX_WAITING, Jobs, Kind, Shown
-from demo.live import save_clip
-from demo.problems import EXPECTED, explanation
-from demo.server import _application
-from demo.storage import COOKIE, Storage
+from demo.server.catalog import Catalog
+from demo.server.jobs import MAX_WAITING, Jobs, Kind, Shown
+from demo.server.problems import EXPECTED, explanation
+from demo.server.storage import COOKIE, Storage
+from demo.tabs.live import save_clip
 from reenact import Frontalizer, ReenactError, Reenactor, Target
-from reenact.target_lookup import target_path
+from reenact.targets.lookup import target_path
 
 VISITOR = SimpleNamespace(cookies={COOKIE: "a"})
 
@@ -185,6 +185,6 @@ def test_a_clip_that_cannot_be_saved_keeps_its_recording(catalog, clip):
 )
 def test_a_real_person_is_offered_beyond_this_computer_only_by_name(monkeypatch, options, offered):
     served = []
-    monkeypatch.setattr("demo.server.serve", lambda targets, **_: served.extend(path.stem for path in targets))
+    monkeypatch.setattr("demo.app.serve", lambda targets, **_: served.extend(path.stem for path in targets))
     invoke(app, *options)
     assert ("grid-s1" in served) == offered and {"blend", "blend-2", "blend-3"} <= set(served)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from serving import asks_before_a_reload, button, visit
 
 from reenact import ReenactError, Reenactor
-from reenact.threads import CORES
+from reenact.plumbing.threads import CORES
 
 CORNER = "canvas => [...canvas.getContext('2d').getImageData(240, 60, 1, 1).data]"  # of the background
 SPEED = re.compile(r"\d+ frames a second, \d+ ms")

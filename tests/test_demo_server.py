@@ -20,7 +20,7 @@ from serving import client, frame, server, socket
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from reenact import Reenactor, Target
-from reenact.threads import CORES
+from reenact.plumbing.threads import CORES
 
 
 def reason(opened):

@@ -12,12 +12,12 @@ from reenact.face.landmarks import EYE_CORNERS, EYES, NOSE, PUPILS, centre, widt
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid
-from reenact.lfc.cues import cues_of
-from reenact.lfc.geometry import Geometry
-from reenact.lfc.lips import PARTED
-from reenact.lfc.pixels import Pixels
-from reenact.lfc.pixels_torch import TorchPixels
-from reenact.lfc.prior import Prior
+from reenact.lfc.head.cues import cues_of
+from reenact.lfc.head.geometry import Geometry
+from reenact.lfc.head.lips import PARTED
+from reenact.lfc.head.pixels import Pixels
+from reenact.lfc.head.pixels_torch import TorchPixels
+from reenact.lfc.head.prior import Prior
 from reenact.lfc.renderer import Renderer
 from reenact.settings import PRESETS
 

@@ -11,7 +11,7 @@ from serving import MARKUP
 from typer.testing import CliRunner
 
 from reenact import ReenactError, Target
-from reenact.cli import app
+from reenact.commands.cli import app
 from reenact.evaluation import measures
 from reenact.evaluation.measuring import evaluate
 from reenact.face import weights

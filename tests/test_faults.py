@@ -19,10 +19,10 @@ from PIL import Image
 from reenact import ReenactError, Reenactor, Target, prepare, train
 from reenact.batch import run_all
 from reenact.compare import compare
-from reenact.errors import from_system
-from reenact.files import replacing
-from reenact.lfc.footage import Footage
+from reenact.lfc.fitting.footage import Footage
 from reenact.media.reader import Video, video_in
+from reenact.plumbing.errors import from_system
+from reenact.plumbing.files import replacing
 
 
 @contextmanager
@@ -84,10 +84,10 @@ def test_training_goes_on_from_a_full_disk(short, target, tmp_path, stage, named
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(tmp_path):
-    from reenact.lfc.adversarial import Trainer
     from reenact.lfc.devices import choose_device
-    from reenact.lfc.features import pretrained_features
+    from reenact.lfc.gan.features import pretrained_features
     from reenact.settings import PRESETS
+    from reenact.training.adversarial import Trainer
 
     trainer = Trainer(PRESETS["fast"], pretrained_features("resnet18", 2), choose_device("cpu"), 0)
     trainer.save(path := tmp_path / "state")
@@ -205,7 +205,7 @@ def test_files_past_the_limits_are_refused_in_little_memory_and_without_torch(tm
     script = """
 import sys
 sys.modules.update(torch=None)
-import reenact.cli
+import reenact.commands.cli
 for name in sys.argv[1:]:
     for command in (["run"], ["train", "--consent", "a test"], ["compare"], ["evaluate"]):
         sys.argv[1:] = [*command, name, "--out", "out.mp4", *["--target", "grid-s1"] * (len(command) == 1)]

@@ -12,10 +12,10 @@ from pages import MARK
 from serving import server
 from studies import attentive
 
-from study.analysis import analyse
-from study.plan import load_plan
-from study.schedule import trials_of
-from study.stored_ratings import read_study
+from study.design.plan import load_plan
+from study.design.schedule import trials_of
+from study.report.analysis import analyse
+from study.report.stored_ratings import read_study
 
 # Firefox's fake camera shows only colours, so this one plays a clip. The microphone is Firefox's.
 CAMERA = """(() => {

@@ -13,20 +13,20 @@ from typer.testing import CliRunner
 
 from reenact import Frontalizer, ReenactError, Target, train, train_frontalizer
 from reenact.aflc.relative import Relative
-from reenact.cli import app
+from reenact.commands.cli import app
 from reenact.face.landmarks import centre, width
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
-from reenact.face.tracker import Tracker
 from reenact.frontal import layout
 from reenact.frontal.finding import found_centres
 from reenact.frontal.networks import Frontal, TwoPathway, discriminator, fused
 from reenact.frontal.people import five_beside, found_view, photos_by_person, read_pairs
-from reenact.frontal.trainer import picture_losses
-from reenact.lfc.networks import on_device
+from reenact.lfc.gan.networks import on_device
 from reenact.media.pictures import read_picture
-from reenact.progress import silent
+from reenact.plumbing.progress import silent
 from reenact.settings import FrontalSettings
+from reenact.tracking.tracker import Tracker
+from reenact.training.frontal.trainer import picture_losses
 
 # Height, width and channels.
 GLOBAL = {"conv0": (128, 128, 64), "conv1": (64, 64, 64), "conv2": (32, 32, 128), "conv3": (16, 16, 256)}

@@ -4,32 +4,37 @@ import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
-PLUMBING = {f"reenact.{name}" for name in ("arrays", "errors", "wording", "files", "progress", "settings", "terminal")}
+PLUMBING = {"reenact.plumbing", "reenact.settings"}
 
 
-def part(module):
-    """A sub-package or a top-level module of the core; or all of `study` or `demo`."""
-    return ".".join(module.split(".")[: 2 if module.startswith("reenact") else 1])
+def part(module, depth):
+    """The first `depth` names below the top package."""
+    return ".".join(module.split(".")[: depth + 1])
 
 
-def graph():
+def graph(depth=1):
     uses = {}
     for path in (path for top in ("reenact", "study", "demo") for path in (ROOT / top).rglob("*.py")):
-        own = part(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        own = part(".".join(path.relative_to(ROOT).with_suffix("").parts), depth)
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] in ("reenact", "study", "demo"):
-                uses.setdefault(own, set()).update({part(f"{node.module}.{a.name}") for a in node.names} - {own})
+                named = {part(f"{node.module}.{name.name}", depth) for name in node.names}
+                uses.setdefault(own, set()).update(named - {own})
     return uses
 
 
-def test_no_part_imports_one_that_imports_it():
-    order = list(TopologicalSorter(graph()).static_order())
-    assert order.index("reenact.face") < order.index("reenact.lfc") < order.index("reenact.pipeline")
+@pytest.mark.parametrize("depth", [1, 2])
+def test_no_part_imports_one_that_imports_it(depth):
+    order = [part(name, 1) for name in TopologicalSorter(graph(depth)).static_order()]
+    assert order.index("reenact.face") < order.index("reenact.pipeline") < order.index("demo.app")
 
 
 def test_each_part_keeps_to_its_own_side():
     uses = graph()
-    assert not any(used & {"study", "demo"} for name, used in uses.items() if name != "demo")
-    assert uses["study"] - PLUMBING == {"reenact.media"}
+    assert graph(0) == {"reenact": set(), "study": {"reenact"}, "demo": {"reenact", "study"}}
+    of_the_study = set().union(*(used for name, used in uses.items() if name.startswith("study")))
+    assert {name for name in of_the_study if name.startswith("reenact")} - PLUMBING == {"reenact.media"}
     assert not any("reenact.media" in uses[f"reenact.{name}"] for name in ("face", "aflc", "lfc"))

@@ -25,7 +25,7 @@ def early_handover(monkeypatch):
 
 
 def helpers():
-    return [child for child in psutil.Process().children() if "reenact.sightings" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if "reenact.tracking.video" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize(("name", "codec", "repeats"), [("a.mp4", "libx264", 4), ("a.avi", "mjpeg", 1)])
@@ -117,7 +117,7 @@ def test_results_may_not_collide_or_mix_with_sources(target, sources, tmp_path):
 SCRIPT = """
 import os, psutil, sys, time, torch
 from reenact import train
-from reenact.lfc.loop import Loop
+from reenact.training.loop import Loop
 
 def update(self, *losses, update=Loop.update):
     update(self, *losses)

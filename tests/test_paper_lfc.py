@@ -10,10 +10,10 @@ from torch import nn
 from torchvision import models
 
 from reenact import ReenactError
-from reenact.lfc import features, losses
-from reenact.lfc.adversarial import Trainer
-from reenact.lfc.networks import Generator, PatchGAN
+from reenact.lfc.gan import features, losses
+from reenact.lfc.gan.networks import Generator, PatchGAN
 from reenact.settings import PRESETS
+from reenact.training.adversarial import Trainer
 
 PAPER = PRESETS["paper"]
 NARROW = replace(PAPER, generator=(4, 8, 8, 8, 8, 8), discriminator=(4, 8, 8, 8))

@@ -10,7 +10,7 @@ from serving import command
 
 from reenact import ReenactError, Target, train
 from reenact.face import likeness
-from reenact.lfc.footage import Footage
+from reenact.lfc.fitting.footage import Footage
 from reenact.training.job import prepare
 
 PEOPLE = ("blend", "blend-2", "grid-s1")

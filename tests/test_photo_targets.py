@@ -8,8 +8,8 @@ from faces import gap, moved, open_mouth, smiling
 from PIL import Image
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
-from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
+from reenact.tracking.tracker import Tracker
 
 CONSENT = "Drawn by a bundled target, for a test"
 

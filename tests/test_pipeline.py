@@ -7,8 +7,8 @@ from clips import BEEP_AT, beep, read_clip, write_clip
 from faces import gap, open_mouth, scene, stranger, talking
 
 from reenact import ReenactError, Reenactor
-from reenact.face.tracker import Tracker
 from reenact.media.pictures import read_picture
+from reenact.tracking.tracker import Tracker
 
 
 def mouths(pictures):

@@ -6,9 +6,9 @@ from faces import moved, open_mouth, talking
 from reenact.face.landmarks import centre, transform, width
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
+from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.prior import fit_prior
-from reenact.lfc.footage import Footage
-from reenact.lfc.regression import fit_regression
+from reenact.lfc.head.regression import fit_regression
 from reenact.lfc.renderer import Renderer
 from reenact.settings import PRESETS
 from reenact.training import framing

@@ -12,7 +12,7 @@ from demo.cli import app
 from demo.space import _install
 from reenact import ReenactError, Reenactor
 from reenact.face.weights import landmark_weights
-from reenact.target_lookup import read_info, target_path
+from reenact.targets.lookup import read_info, target_path
 
 NOBODIES = ["blend", "blend-2", "blend-3"]
 

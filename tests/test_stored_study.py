@@ -10,9 +10,9 @@ import pytest
 from serving import invoke
 
 from study.cli import app
-from study.messages import Answer, Arrival, Wanted
-from study.opening import opened_study
-from study.schedule import trials_of
+from study.collect.messages import Answer, Arrival, Wanted
+from study.collect.opening import opened_study
+from study.design.schedule import trials_of
 
 STORED = Path(__file__).parent / "stored" / "study"
 UNFINISHED = "F6944C80AD869BFA"  # p004's resume code

@@ -13,11 +13,11 @@ import pytest
 from studies import frozen_heap  # noqa: F401
 
 from reenact import ReenactError
-from study.analysis import analyse
-from study.csv_ratings import read_csv
-from study.plan import load_plan, plan_text
-from study.report import FORMATS
-from study.schedule import trials_of
+from study.design.plan import load_plan, plan_text
+from study.design.schedule import trials_of
+from study.report.analysis import analyse
+from study.report.csv_ratings import read_csv
+from study.report.formats import FORMATS
 
 SEEDS = range(500)
 LIKELY = ["1", "3", "4", "7", "12", '"other"', '"target"', '["m2"]', '["m3", "m1"]']

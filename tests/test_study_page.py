@@ -14,19 +14,19 @@ from playwright.sync_api import expect
 from serving import MARKUP, button, chromium, free_port, full_disk, served, server, visit
 from studies import METHODS, attentive, edit, take_part
 
-from demo.catalog import Catalog
-from demo.guard import LOOPBACK, Guard
-from demo.server import _application
-from demo.storage import Storage
-from reenact.target_lookup import target_path
-from study.analysis import analyse
-from study.export import export
-from study.opening import opened_study
-from study.plan import load_plan
-from study.schedule import trials_of
-from study.server import mount_study
-from study.stored_ratings import read_study
-from study.withdrawing import withdraw_named
+from demo.app import _application
+from demo.server.catalog import Catalog
+from demo.server.guard import LOOPBACK, Guard
+from demo.server.storage import Storage
+from reenact.targets.lookup import target_path
+from study.collect.opening import opened_study
+from study.collect.server import mount_study
+from study.collect.withdrawing import withdraw_named
+from study.design.plan import load_plan
+from study.design.schedule import trials_of
+from study.report.analysis import analyse
+from study.report.export import export
+from study.report.stored_ratings import read_study
 
 
 @pytest.fixture(scope="module")

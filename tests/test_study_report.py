@@ -13,12 +13,12 @@ from serving import full_disk, invoke
 from studies import attentive, edit, frozen_heap, take_part  # noqa: F401
 
 from reenact import ReenactError
-from study.analysis import analyse
 from study.cli import app
-from study.csv_ratings import read_csv
-from study.opening import opened_study
-from study.report import FORMATS
-from study.stored_ratings import read_study
+from study.collect.opening import opened_study
+from study.report.analysis import analyse
+from study.report.csv_ratings import read_csv
+from study.report.formats import FORMATS
+from study.report.stored_ratings import read_study
 
 HEADER = "participant,stimulus,method,score\n"
 CLEAN = HEADER + "p1,a,Müller,1\np1,a,ours,4\np2,a,Müller,2\np2,a,ours,5\n"
@@ -257,4 +257,4 @@ def test_a_full_disk_leaves_the_earlier_file(report, folder):
 def test_the_study_never_loads_torch():
     code = "import sys, study.cli, study.creating, study.server, study.report, study.plots; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "study.server" in loaded and not {"torch", "dlib", "demo"} & set(loaded)
+    assert "study.collect.server" in loaded and not {"torch", "dlib", "demo"} & set(loaded)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from studies import plan_of
 
-from study.schedule import rated_trials, trials_of, williams_row
+from study.design.schedule import rated_trials, trials_of, williams_row
 
 
 @pytest.mark.parametrize("seed", range(40))

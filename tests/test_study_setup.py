@@ -11,13 +11,13 @@ from serving import full_disk, invoke
 from studies import METHODS, edit
 
 from reenact import ReenactError, Reenactor
-from reenact.cli import app as reenact
+from reenact.commands.cli import app as reenact
 from reenact.media.label import bannered, labelled
 from reenact.media.pictures import fitted, read_picture
 from study.cli import app
-from study.creating import create_study
-from study.plan import load_plan
-from study.stimuli import checked_media, media_path
+from study.design.creating import create_study
+from study.design.plan import load_plan
+from study.design.stimuli import checked_media, media_path
 
 
 def test_every_clip_has_one_form_and_keeps_its_content(folder, performance):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from study.statistics import friedman, ordinal_alpha, t_interval, wilcoxon
+from study.report.statistics import friedman, ordinal_alpha, t_interval, wilcoxon
 
 
 def test_the_interval_of_three_values():

@@ -17,13 +17,13 @@ from serving import full_disk, invoke
 from studies import edit, new_token, take_part
 
 from reenact import ReenactError
-from study import schema
 from study.cli import app
-from study.export import export
-from study.messages import Answer, Arrival, Caller, Joining, Wanted
-from study.opening import opened_study
-from study.server import mount_study
-from study.stored_ratings import read_study
+from study.collect import schema
+from study.collect.messages import Answer, Arrival, Caller, Joining, Wanted
+from study.collect.opening import opened_study
+from study.collect.server import mount_study
+from study.report.export import export
+from study.report.stored_ratings import read_study
 
 
 @pytest.fixture(scope="module")
@@ -286,7 +286,7 @@ def test_a_first_start_on_a_full_disk_can_be_repeated(folder):
 
 
 def test_a_full_disk_or_a_lost_clip_is_one_line_and_the_retry_is_stored_once(folder, caplog, monkeypatch):
-    monkeypatch.setattr("study.server.time", SimpleNamespace(monotonic=lambda: 0))  # all within one minute
+    monkeypatch.setattr("study.collect.server.time", SimpleNamespace(monotonic=lambda: 0))  # all within one minute
     with opened_study(folder) as study:
         mount_study(server := FastAPI(), study)
         http, trial = TestClient(server), {"token": take_part(study, 0, stop=3)["token"], "position": 3}
@@ -301,7 +301,7 @@ def test_a_full_disk_or_a_lost_clip_is_one_line_and_the_retry_is_stored_once(fol
         replies += [http.post("/trial/clip", json=trial | {"side": "left"}) for _ in range(2)]
     assert [reply.status_code for reply in replies] == [503, 503, 200, 200, 503, 503]
     assert [reply.json()["stored"] for reply in replies[2:4]] == [True, True]
-    disk, clip = (record.getMessage() for record in caplog.records if record.name == "study.server")
+    disk, clip = (record.getMessage() for record in caplog.records if record.name == "study.collect.server")
     assert "study.sqlite" in disk and "Check the free space" in disk and ".mp4: this clip cannot be read" in clip
     rows = execute(folder, None, sa.select(schema.ratings).order_by("position"))
     assert [row.position for row in rows] == [0, 1, 2, 3] and rows[3].score == 2

@@ -6,7 +6,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from reenact import ReenactError, Target
-from reenact.target_lookup import bundled_targets
+from reenact.targets.lookup import bundled_targets
 
 
 def test_the_bundled_target(target):

@@ -3,7 +3,7 @@ from functools import partial
 
 import torch
 
-from reenact.threads import mapped
+from reenact.plumbing.threads import mapped
 
 
 def test_workers_keep_torch_to_one_core_and_leave_other_threads_alone(request):

@@ -6,9 +6,9 @@ import pytest
 from faces import blinking, dimmed, distance, gap, looking, scene, with_hand
 
 from reenact import Target
-from reenact.face import detector
 from reenact.face.landmarks import PUPILS, centre, eye_middles, lid_gaps, normalised, roll
-from reenact.face.tracker import Tracker
+from reenact.tracking import dlib_faces
+from reenact.tracking.tracker import Tracker
 
 
 def follow(pictures, tracker=None):
@@ -28,7 +28,10 @@ def test_speech_is_followed_on_its_own_frame(performance):
 def test_a_still_face_shakes_far_less_than_the_predictor(target):
     random, portrait = np.random.default_rng(0), target.portrait()
     pictures = [np.clip(portrait + random.normal(0, 4, portrait.shape), 0, 255).astype(np.uint8) for _ in range(40)]
-    track, raw = follow(pictures)[10:], [detector.settled(detector.grey(p), target.neutral[:68]) for p in pictures[10:]]
+    track, raw = (
+        follow(pictures)[10:],
+        [dlib_faces.settled(dlib_faces.grey(p), target.neutral[:68]) for p in pictures[10:]],
+    )
     assert np.mean(list(map(distance, track, track[1:]))) < 0.5 * np.mean(list(map(distance, raw, raw[1:])))
 
 
@@ -79,12 +82,12 @@ def test_the_resolution_may_change(target):
 
 def test_threads_can_search_at_once(performance):
     images = [
-        detector.grey(scene((300 + 9 * i, 400), (picture, 5 * i, 0, 1)))
+        dlib_faces.grey(scene((300 + 9 * i, 400), (picture, 5 * i, 0, 1)))
         for i, picture in enumerate(performance[1][:24])
     ]
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_array_equal(
-            list(pool.map(detector.find_faces, images)), list(map(detector.find_faces, images))
+            list(pool.map(dlib_faces.find_faces, images)), list(map(dlib_faces.find_faces, images))
         )
 
 
@@ -100,7 +103,7 @@ def test_a_blink_and_a_glance_are_read_on_their_own_frames(name):
 
 
 def test_a_photo_gets_a_last_look_that_a_video_frame_does_not(target, monkeypatch):
-    monkeypatch.setattr(detector, "find_faces", lambda *_, **__: [])  # as for a face just under the detector's bar
+    monkeypatch.setattr(dlib_faces, "find_faces", lambda *_, **__: [])  # as for a face just under the detector's bar
     assert Tracker().track(target.portrait(), 0) is None
     assert distance(Tracker().photo(target.portrait()), target.neutral) < 2
     assert Tracker().photo(scene((256, 256))) is None

@@ -11,7 +11,7 @@ from faces import scene
 from PIL import Image
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
-from reenact.lfc.footage import Footage
+from reenact.lfc.fitting.footage import Footage
 from reenact.training import clips, preparing
 
 CONSENT = "Drawn by the bundled target, for a test"
@@ -178,7 +178,7 @@ def test_prepared_footage_trains_without_dlib_pyav_or_gradio(prepared, tmp_path)
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["dlib", "av", "gradio", "pillow_heif"]))
-from reenact.cli import main
+from reenact.commands.cli import main
 sys.argv[1:] = ["train", {str(prepared)!r}, "--out", "t.safetensors", "--consent", "a test", "--minutes", "0.01"]
 main()
 """

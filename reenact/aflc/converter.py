@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from reenact.arrays import Picture, Points
 from reenact.face.landmarks import centre, eased, fit_head, scale_and_angle, similarity, transform, width
+from reenact.plumbing.arrays import Picture, Points
 
 # How far the target's head may leave its rest. Further, and it would leave its frame or its shoulders.
 MAX_SHIFT = np.array([0.18, 0.09])  # face widths, sideways and up or down

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reenact.arrays import Points
+from reenact.plumbing.arrays import Points
 
 _HOLD = 0.2  # seconds for which the last expression is kept, so that a missed frame or two does not show
 _TO_REST = 0.4  # seconds, the time constant of easing to rest after that

@@ -5,7 +5,6 @@ from collections import deque
 
 import numpy as np
 
-from reenact.arrays import Array, Matrix, Points
 from reenact.face.landmarks import (
     LOWER_LIP,
     MOUTH,
@@ -25,6 +24,7 @@ from reenact.face.landmarks import (
     width,
 )
 from reenact.face.shapes import shapes
+from reenact.plumbing.arrays import Array, Matrix, Points
 
 _MOST_FRAMES = 3000  # more change nothing
 _CALM_SHARE = 0.15

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from reenact.aflc.converter import Unconverted
-from reenact.arrays import Array, Matrix, Picture, Points
-from reenact.face import detector
 from reenact.face.landmarks import ANCHORS, CHEEK, OUTLINED, PUPILS, eye_middles, fit_similarity, inverse, transform
 from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
+from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
+from reenact.tracking import dlib_faces
 
 SIDE = 256  # as in the paper. A larger target would cost more, and give dlib nothing more.
 
@@ -82,9 +82,9 @@ def merged_face(
     grid, field = pixel_grid(len(source)), mesh_field(vertices, apart, triangles, len(source))
     warped_target, warped_source = sample(target, grid + (1 - alpha) * field), sample(source, grid - alpha * field)
     picture = fuse(warped_target, warped_source, beta)
-    patch, matrix = detector.cut_patch(detector.grey(picture), vertices[:OUTLINED])  # where the face was drawn
+    patch, matrix = dlib_faces.cut_patch(dlib_faces.grey(picture), vertices[:OUTLINED])  # where the face was drawn
     detected = (
-        transform(inverse(matrix), detector.predict(patch, mirrored=False)) if detector.holds_face(patch) else None
+        transform(inverse(matrix), dlib_faces.predict(patch, mirrored=False)) if dlib_faces.holds_face(patch) else None
     )
     return MergedFace(vertices, triangles, warped_target, warped_source, picture, detected)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from reenact.aflc.converter import kept_in_frame
 from reenact.aflc.neutral import smile_shown
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import (
     BROWS,
     CHEEK,
@@ -30,6 +29,7 @@ from reenact.face.landmarks import (
 )
 from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
+from reenact.plumbing.arrays import Array, Picture, Points
 
 # Radians of yaw and of pitch. One picture takes the first pair without tearing; footage extends it.
 _LEAST_TURN, _MOST_TURN = (0.36, 0.18), (0.6, 0.4)

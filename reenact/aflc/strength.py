@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reenact.arrays import Points
 from reenact.face.landmarks import inverse, transform, upright
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
+from reenact.plumbing.arrays import Points
 
 
 def strengthened(points: Points, neutral: Points, expression: float, pose: float) -> Points:

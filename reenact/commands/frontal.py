@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reenact.commands.options import DeviceOption, OverwriteOption
+from reenact.plumbing.terminal import resumable, showing_progress
+from reenact.plumbing.wording import counted, plain
 from reenact.settings import FRONTAL_WIDTH, SystemName
-from reenact.terminal import resumable, showing_progress
-from reenact.wording import counted, plain
 
 
 def frontalize(
@@ -42,8 +42,8 @@ def train_frontalizer(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model, or another run's progress.")] = False,
 ) -> None:
     """Learn to frontalize from photos of many people. If it is stopped, the same command resumes."""
-    from reenact.frontal import job
-    from reenact.jobs.processes import is_first
+    from reenact.training.frontal import job
+    from reenact.training.torchrun import is_first
 
     with resumable(), showing_progress() as progress:
         info = job.train_frontalizer(

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, OverwriteOption, TargetOption
-from reenact.errors import ReenactError
-from reenact.files import check_output, new_folder
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import check_output, new_folder
+from reenact.plumbing.terminal import console, showing_progress
+from reenact.plumbing.wording import counted, plain
 from reenact.settings import (
     CHEEK_WEIGHTS,
     DEFAULT_TARGET,
     REST_WEIGHTS,
     ConverterName,
 )
-from reenact.terminal import console, showing_progress
-from reenact.wording import counted, plain
 
 if TYPE_CHECKING:
     from reenact.pipeline import Reenactor
@@ -144,7 +144,7 @@ def targets(
     paths: Annotated[list[Path] | None, Argument(help="Target files, or folders.  [default: this folder]")] = None,
 ) -> None:
     """List the bundled targets and your own. Each is shown with its consent statement."""
-    from reenact.target_lookup import bundled_targets, read_info, targets_in
+    from reenact.targets.lookup import bundled_targets, read_info, targets_in
 
     found = {name: read_info(path) for name, path in bundled_targets().items()}
     for path in paths or [Path()]:

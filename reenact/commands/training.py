@@ -6,14 +6,14 @@ from typing import Annotated, cast
 from typer import Option
 
 from reenact.commands.options import DeviceOption, FaceOption, FootageArgument
+from reenact.plumbing.terminal import resumable, showing_progress
+from reenact.plumbing.wording import counted, plain
 from reenact.settings import (
     PRESETS,
     FeaturesName,
     PresetName,
     Size,
 )
-from reenact.terminal import resumable, showing_progress
-from reenact.wording import counted, plain
 
 
 def _by_preset(field: str) -> str:
@@ -43,8 +43,8 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the target, or another run's progress.")] = False,
 ) -> None:
     """Learn a person from one photo, a few, or video. If it is stopped, the same command resumes."""
-    from reenact.jobs.processes import is_first
     from reenact.training import job
+    from reenact.training.torchrun import is_first
 
     with resumable(), showing_progress() as progress:
         target = job.train(

@@ -7,17 +7,17 @@ import cv2
 import dlib
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
-from reenact.face import detector
 from reenact.face.landmarks import BROWS, EYES, MOUTH, NOSE, box, lid_gaps, lip_gap, normalised, nose_offset
 from reenact.face.weights import recognition_weights
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.tracking import dlib_faces
 
 MOTIONS = ("mouth", "smile", "eyes", "yaw")
 
 
 def face_in(picture: Picture) -> Points | None:
-    faces = detector.find_faces(detector.grey(picture))
-    return detector.largest(faces) if faces else None
+    faces = dlib_faces.find_faces(dlib_faces.grey(picture))
+    return dlib_faces.largest(faces) if faces else None
 
 
 def motions(face: Points) -> Array:
@@ -45,7 +45,7 @@ def likeness(real: Picture, drawn: Picture, face: Points, margin: float) -> dict
 
 
 def _detail(picture: Picture) -> float:
-    denoised = cv2.GaussianBlur(detector.grey(picture).astype(np.float32), (3, 3), 0.6)
+    denoised = cv2.GaussianBlur(dlib_faces.grey(picture).astype(np.float32), (3, 3), 0.6)
     return float(np.abs(cv2.Laplacian(denoised, cv2.CV_32F)).mean()) + 1e-6
 
 

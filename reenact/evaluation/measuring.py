@@ -10,20 +10,20 @@ from typing import get_args
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
-from reenact.errors import ReenactError
 from reenact.evaluation import measures
 from reenact.evaluation.measures import MOTIONS, Recogniser, face_in
 from reenact.face.landmarks import box, fit_similarity, width
 from reenact.face.warp import resample
-from reenact.files import PathLike
 from reenact.media.folders import media_files
 from reenact.media.pictures import fitted, is_picture, read_picture
 from reenact.media.reader import Video, video_in
 from reenact.pipeline import Reenactor
-from reenact.progress import Progress, silent
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike
+from reenact.plumbing.progress import Progress, silent
 from reenact.settings import ConverterName
-from reenact.target import Target
+from reenact.targets.target import Target
 
 _SELF_FRAMES = slice(0, 1000, 5)
 _CROSS_FRAMES = slice(0, 300, 3)
@@ -124,7 +124,7 @@ def _own(found: Evaluation, target: Target, path: Path, device: str | None, prog
 
 
 def _perceptual(found: Evaluation) -> Callable[[Picture, Picture], dict[str, float]]:
-    from reenact.lfc.features import perceptual_distance, pretrained_features
+    from reenact.lfc.gan.features import perceptual_distance, pretrained_features
 
     try:
         features = pretrained_features("resnet18", 4)

@@ -11,7 +11,7 @@ import numpy as np
 from reenact.evaluation.measuring import Evaluation
 from reenact.media.label import labelled
 from reenact.media.pictures import encoded_picture
-from reenact.wording import plain
+from reenact.plumbing.wording import plain
 
 PAGE, FIGURES = "evaluation.html", "evaluation.json"
 _TITLES = {"own": "Driven by their own held-out video", "others": "Driven by other people, through each converter"}

@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Matrix, Points
+from reenact.plumbing.arrays import Array, Matrix, Points
 
 COUNT, OUTLINED = 70, 68  # all of them; those that dlib gives and the paper uses
 CHEEK = np.arange(0, 17)  # the paper's word for the outline of the face, from ear to ear

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import OUTLINED, fit_head, flipped, transform
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid, resample, sample
-from reenact.model_files import BUNDLED
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.plumbing.model_files import BUNDLED
 
 FILE = BUNDLED / "likeness.safetensors"
 # The distance past which two faces are taken for two people. docs/figures.md has the errors on each side.

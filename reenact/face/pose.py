@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reenact.arrays import Array, Points
 from reenact.face.landmarks import RIGID
+from reenact.plumbing.arrays import Array, Points
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.arrays import Array, Points
 from reenact.face.landmarks import normalised
-from reenact.model_files import BUNDLED
+from reenact.plumbing.arrays import Array, Points
+from reenact.plumbing.model_files import BUNDLED
 
 FILE = BUNDLED / "face-shapes.safetensors"
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Matrix, Picture, Points
 from reenact.face.landmarks import as_complex, inverse, scale_and_angle, transform
+from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 
 
 def resample(picture: Picture, matrix: Matrix, size: int, interpolation: int = cv2.INTER_LINEAR) -> Picture:

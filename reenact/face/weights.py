@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reenact.errors import ReenactError, downloading
-from reenact.files import replacing
+from reenact.plumbing.errors import ReenactError, downloading
+from reenact.plumbing.files import replacing
 
 NAME = "shape_predictor_68_face_landmarks.dat"
 SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"

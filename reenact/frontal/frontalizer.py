@@ -7,23 +7,23 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from reenact.arrays import Array, Picture
-from reenact.errors import ReenactError
 from reenact.face.landmarks import OUTLINED
-from reenact.files import PathLike, check_output
 from reenact.frontal.finding import found_centres
 from reenact.frontal.layout import View, given
 from reenact.frontal.networks import NOISE, TwoPathway
 from reenact.frontal.people import FIVE_SUFFIX, five_beside, found_view
 from reenact.lfc.devices import choose_device
-from reenact.lfc.inference import loaded
-from reenact.lfc.networks import from_network, on_device
+from reenact.lfc.gan.inference import loaded
+from reenact.lfc.gan.networks import from_network, on_device
 from reenact.media.label import labelled
 from reenact.media.pictures import checked_picture, picture_format, read_picture, write_picture
 from reenact.media.results import check_replaceable
-from reenact.model_files import BUNDLED, SUFFIX, FileKind, Layout, Misfit, require
+from reenact.plumbing.arrays import Array, Picture
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, check_output
+from reenact.plumbing.model_files import BUNDLED, SUFFIX, FileKind, Layout, Misfit, require
+from reenact.plumbing.threads import one_blas_thread
 from reenact.settings import FrontalSettings, Settings
-from reenact.threads import one_blas_thread
 
 _MOST_WEIGHTS = 10**8  # the published network has 44 million, and its classifier 256 more for each person
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import (
     CHEEK,
     EYES,
@@ -17,6 +16,7 @@ from reenact.face.landmarks import (
 )
 from reenact.face.shapes import shapes
 from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample, sample
+from reenact.plumbing.arrays import Array, Picture, Points
 
 SIDE = 128
 PATCHES = ((40, 40), (40, 40), (40, 32), (48, 32))  # Table 1, as width and height: two eyes, the nose, the mouth

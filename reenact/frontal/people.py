@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from reenact.arrays import Picture, Points
-from reenact.errors import ReenactError
-from reenact.face import detector
 from reenact.frontal.layout import View, from_five
 from reenact.media.folders import media_in
 from reenact.media.pictures import READ_SUFFIXES, read_picture
-from reenact.progress import Progress
-from reenact.threads import CORES, mapped
+from reenact.plumbing.arrays import Picture, Points
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.progress import Progress
+from reenact.plumbing.threads import CORES, mapped
+from reenact.tracking import dlib_faces
 
 FIVE_SUFFIX = ".5pt"
 _FRONT = "front"
@@ -49,8 +49,8 @@ def five_beside(path: Path) -> Points | None:
 
 
 def found_view(picture: Picture, *, thorough: bool = True) -> View | None:
-    faces = detector.find_faces(detector.grey(picture), thorough=thorough)
-    return View.of(picture, detector.largest(faces)) if faces else None
+    faces = dlib_faces.find_faces(dlib_faces.grey(picture), thorough=thorough)
+    return View.of(picture, dlib_faces.largest(faces)) if faces else None
 
 
 def _view(path: Path) -> View | None:

@@ -2,9 +2,9 @@
 
 import torch
 
-from reenact.errors import ReenactError
-from reenact.lfc.pixels import Pixels
-from reenact.lfc.pixels_torch import TorchPixels
+from reenact.lfc.head.pixels import Pixels
+from reenact.lfc.head.pixels_torch import TorchPixels
+from reenact.plumbing.errors import ReenactError
 
 
 def choose_device(name: str | None) -> torch.device:

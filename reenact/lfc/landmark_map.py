@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reenact.arrays import Picture, Points
+from reenact.plumbing.arrays import Picture, Points
 
 # Each line: its first landmark, one past its last, whether it is closed, and its colour. The colours let a small
 # network tell a lid from a lip without looking far.

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import outline, width
+from reenact.lfc.head.pixels import Grid, Pixels
+from reenact.lfc.head.prior import Prior
 from reenact.lfc.landmark_map import landmark_map
-from reenact.lfc.pixels import Grid, Pixels
-from reenact.lfc.prior import Prior
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.plumbing.threads import one_blas_thread
 from reenact.settings import Preset
-from reenact.threads import one_blas_thread
 
 _WINDOW = 1.25  # face widths
 _FADE = 0.05  # of the window's side
@@ -40,7 +40,7 @@ class Renderer:
         self._generate: Callable[..., Grid] | None = None
         if generator or device not in (None, "cpu"):  # torch takes seconds to import, and a prior alone needs none
             from reenact.lfc.devices import choose_device, pixels_on
-            from reenact.lfc.inference import Inference
+            from reenact.lfc.gan.inference import Inference
 
             chosen = choose_device(device)
             self.pixels = pixels_on(chosen)

@@ -9,8 +9,8 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from reenact.errors import ReenactError
-from reenact.files import check_input
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import check_input
 
 # Containers that hold their own media. Playlists, which would make FFmpeg open other files or hosts, are left out.
 _OPTIONS = {

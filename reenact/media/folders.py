@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from reenact.errors import ReenactError
 from reenact.media import pictures, reader
+from reenact.plumbing.errors import ReenactError
 
 
 def media_in(folder: Path) -> list[Path]:

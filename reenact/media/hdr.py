@@ -8,7 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture
+from reenact.plumbing.arrays import Array, Picture
 
 PQ, HLG = 16, 18  # transfer characteristics, as H.273 numbers them
 _WHITE, _PEAK = 203, 1000  # candelas a square metre: of white paper (BT.2408), and the most that is told apart

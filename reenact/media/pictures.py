@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
-from reenact.arrays import Picture
-from reenact.errors import ReenactError
-from reenact.files import PathLike, check_input, replacing
 from reenact.media.label import JOB_KEY, XMP
+from reenact.plumbing.arrays import Picture
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, check_input, replacing
 
 MAX_MEGAPIXELS = 120
 READ_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}

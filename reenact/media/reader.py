@@ -16,13 +16,13 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 
-from reenact.arrays import Array, Picture
-from reenact.errors import ReenactError
-from reenact.files import PathLike
 from reenact.media import hdr
 from reenact.media.container import check_whole, exact, opened, packets
 from reenact.media.filters import filtered
 from reenact.media.pictures import is_picture, letterboxed
+from reenact.plumbing.arrays import Array, Picture
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike
 from reenact.settings import MAX_VIDEO_PIXELS
 
 EXACT_COLOURS = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT

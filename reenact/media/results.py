@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from reenact.errors import ReenactError
 from reenact.media.pictures import is_picture, picture_job
 from reenact.media.writer import video_job
+from reenact.plumbing.errors import ReenactError
 
 
 def result_name(source: Path, taken: dict[str, Path]) -> str:

@@ -6,10 +6,10 @@ from contextlib import suppress
 import av
 from av.container import OutputContainer
 
-from reenact.errors import ReenactError
 from reenact.media.container import exact, opened, packets
 from reenact.media.filters import filtered
 from reenact.media.reader import Video
+from reenact.plumbing.errors import ReenactError
 
 _LONGEST_GAP = 600  # seconds; FFmpeg holds all the silence of a gap in memory at once
 

@@ -10,14 +10,14 @@ import av
 from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
-from reenact.arrays import Picture
-from reenact.errors import FREE_SPACE, ReenactError
-from reenact.files import replacing
 from reenact.media.container import exact, opened
 from reenact.media.label import JOB_KEY, VIDEO_METADATA
 from reenact.media.reader import EXACT_COLOURS, Frame, Video
 from reenact.media.sound import check_sound, sound_packets
-from reenact.threads import CORES
+from reenact.plumbing.arrays import Picture
+from reenact.plumbing.errors import FREE_SPACE, ReenactError
+from reenact.plumbing.files import replacing
+from reenact.plumbing.threads import CORES
 
 # Without B-frames, packets leave in the order they came. Our colour samples are centred, which H.264 must be told.
 # `force-cfr` moves no frame. It makes the stream declare the frame rate, where it would declare its clock's.

@@ -10,19 +10,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture
-from reenact.errors import ReenactError, UnusableFootage
 from reenact.face.landmarks import COUNT
-from reenact.face.tracker import Tracker
-from reenact.files import SAVE_EVERY, replacing
 from reenact.media import pictures, reader
 from reenact.media.folders import media_files
-from reenact.progress import Progress
+from reenact.plumbing.arrays import Array, Picture
+from reenact.plumbing.errors import ReenactError, UnusableFootage
+from reenact.plumbing.files import SAVE_EVERY, replacing
+from reenact.plumbing.progress import Progress
+from reenact.tracking.tracker import Tracker
 
 # Frames tracked a second. Faster video adds work and nothing to learn, and so do more frames than will be kept.
 _MOST_PER_SECOND, _LEAST_PER_SECOND, _ENOUGH = 31, 7, 4000
 # One row for each frame with a face: the file's number, the time, the frame's width and height, and the landmarks.
-SIGHTING = np.dtype([("clip", "i4"), ("time", "f8"), ("extent", "i4", 2), ("points", "f4", (COUNT, 2))])
+TRACK_ROW = np.dtype([("clip", "i4"), ("time", "f8"), ("extent", "i4", 2), ("points", "f4", (COUNT, 2))])
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def frontalized(clips: Sequence[Clip], device: str | None) -> list[Clip]:
 
 def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progress: Progress) -> Array:
     """Every sighting of the face in the clips, taking up from the checkpoint if there is one."""
-    done, frames, first, start = np.empty(0, SIGHTING), 0, 0, 0.0
+    done, frames, first, start = np.empty(0, TRACK_ROW), 0, 0, 0.0
     if checkpoint.exists():
         with np.load(checkpoint) as saved:
             done, frames, first, start = saved["rows"], int(saved["frames"]), int(saved["clip"]), float(saved["start"])
@@ -86,7 +86,7 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
 
     def save(clip: int, start: float) -> None:
         nonlocal done, saved_at
-        done, saved_at = np.concatenate([done, np.array(rows, SIGHTING)]), time.monotonic()
+        done, saved_at = np.concatenate([done, np.array(rows, TRACK_ROW)]), time.monotonic()
         rows.clear()
         with replacing(checkpoint) as partial, partial.open("wb") as file:
             np.savez(file, rows=done, frames=frames, clip=clip, start=start)

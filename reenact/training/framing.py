@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Matrix, Picture, Points
 from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, nose_offset, similarity, upright, width
 from reenact.face.warp import resample
+from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 
 SMALLEST_FACE = 40  # pixels wide
 FRONTAL = 0.12  # face widths of `turns`, up to which both cheeks are in full view
@@ -16,12 +16,12 @@ _SAME_COLOURS = 20
 _NUDGE = 0.25  # face widths that a square may be moved by to keep it inside the frame
 
 
-def usable(sightings: Array) -> Array:
-    """Which sightings show the whole face, large enough to learn."""
-    points = sightings["points"]
+def usable(rows: Array) -> Array:
+    """Which rows show the whole face, large enough to learn."""
+    points = rows["points"]
     widths = np.array([width(face) for face in points])
     slack = 0.03 * widths[:, None]
-    inside = (points.min(1) > -slack) & (points.max(1) < sightings["extent"] + slack)
+    inside = (points.min(1) > -slack) & (points.max(1) < rows["extent"] + slack)
     return inside.all(1) & (widths >= SMALLEST_FACE)
 
 
@@ -39,15 +39,15 @@ def varied(track: Array, most: int) -> Array:
     return np.unique(np.searchsorted(total, (np.arange(most) + 0.5) * total[-1] / most))
 
 
-def crops(sightings: Array, size: int) -> list[Matrix]:
+def crops(rows: Array, size: int) -> list[Matrix]:
     """For each sighting, the map from its frame to the square.
 
     The square stands still within a clip, so the background does too, until the head strays; then it follows.
     """
-    centres, extents = centre(sightings["points"]).astype(float) + 0.5, sightings["extent"]
-    widths = np.array([width(points) for points in sightings["points"]])
-    for clip in np.unique(sightings["clip"]):
-        these = sightings["clip"] == clip
+    centres, extents = centre(rows["points"]).astype(float) + 0.5, rows["extent"]
+    widths = np.array([width(points) for points in rows["points"]])
+    for clip in np.unique(rows["clip"]):
+        these = rows["clip"] == clip
         usual = np.median(widths[these])
         centres[these] -= eased(centres[these] - np.median(centres[these], 0), _WANDER * usual)
         widths[these] /= np.exp(eased(np.log(widths[these] / usual), _ZOOM))

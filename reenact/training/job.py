@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reenact.arrays import Array, Picture
-from reenact.errors import ReenactError
-from reenact.files import PathLike, check_output, check_unused
-from reenact.jobs.processes import is_first, own_place
-from reenact.jobs.workspace import workspace
-from reenact.lfc.footage import FEW_FRAMES, FRAMES_FILE, LANDMARKS_FILE, Footage
+from reenact.lfc.fitting.footage import FRAMES_FILE, LANDMARKS_FILE, Footage
+from reenact.lfc.head.regression import FEW_FRAMES
 from reenact.media.pictures import PREVIEW_SUFFIX, picture_job, write_picture
-from reenact.progress import Progress, silent
+from reenact.plumbing.arrays import Array, Picture
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, check_output, check_unused
+from reenact.plumbing.progress import Progress, silent
 from reenact.settings import PRESETS, FeaturesName, FootageSettings, Preset, PresetName, Size, TrainSettings, checked
-from reenact.target import Target
-from reenact.target_format import TargetInfo
+from reenact.targets.file_format import TargetInfo
+from reenact.targets.target import Target
 from reenact.training.coverage import lacking
 from reenact.training.learning import learn, new_trainer
 from reenact.training.report import held_out_scores, preview_sheet
+from reenact.training.torchrun import is_first, own_place
+from reenact.training.workspace import workspace
 
 if TYPE_CHECKING:
     from reenact.training.clips import Clip

@@ -10,18 +10,19 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from reenact.aflc.relative import turns_allowed
-from reenact.arrays import Array
-from reenact.files import replacing
-from reenact.lfc.cues import PARTS
-from reenact.lfc.examples import draw_examples
+from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.prior import fit_prior
-from reenact.lfc.footage import FEW_FRAMES, Footage
+from reenact.lfc.head.cues import PARTS
+from reenact.lfc.head.regression import FEW_FRAMES
 from reenact.lfc.renderer import Renderer
-from reenact.progress import Progress
+from reenact.plumbing.arrays import Array
+from reenact.plumbing.files import replacing
+from reenact.plumbing.progress import Progress
 from reenact.settings import PRESETS, TrainSettings
+from reenact.training.examples import draw_examples
 
 if TYPE_CHECKING:
-    from reenact.lfc.adversarial import Trainer
+    from reenact.training.adversarial import Trainer
 
 _PRIOR_FILE, _STATE_FILE = "prior.safetensors", "adversarial.pt"
 _SHOW_EVERY = 10.0  # seconds
@@ -30,9 +31,9 @@ log = logging.getLogger(__name__)
 
 
 def new_trainer(settings: TrainSettings, device_name: str | None) -> "Trainer":
-    from reenact.lfc.adversarial import Trainer  # torch takes seconds to import, and `--minutes 0` never needs it
     from reenact.lfc.devices import choose_device
-    from reenact.lfc.features import pretrained_features
+    from reenact.lfc.gan.features import pretrained_features
+    from reenact.training.adversarial import Trainer  # torch takes seconds to import, and `--minutes 0` never needs it
 
     preset, device = PRESETS[settings.preset], choose_device(device_name)
     if not preset.prior and device.type == "cpu":

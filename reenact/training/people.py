@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from reenact.arrays import Array
-from reenact.errors import UnusableFootage
 from reenact.face import likeness
+from reenact.plumbing.arrays import Array
+from reenact.plumbing.errors import UnusableFootage
+from reenact.plumbing.wording import listed
 from reenact.training.framing import FRONTAL, turns
-from reenact.wording import listed
 
 # Grey levels by which the head's thumbnail changes at a cut. From frame to frame it changes by about 1, and between
 # two people in one studio and the same clothes by 8 or more.
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def one_person(
-    paths: Sequence[Path], sightings: Array, frames: Array, landmarks: Array, thumbnails: Array, *, every_file: bool
+    paths: Sequence[Path], rows: Array, frames: Array, landmarks: Array, thumbnails: Array, *, every_file: bool
 ) -> Array:
     """Which frames to keep: all but those of someone other than the person who is seen longest.
 
@@ -31,7 +31,7 @@ def one_person(
     who is meant, and the footage is refused.
     """
     kept, turned = np.ones(len(frames), bool), turns(landmarks)
-    if len(shots := _shots(sightings, thumbnails)) < 2:
+    if len(shots := _shots(rows, thumbnails)) < 2:
         return kept
     views = [_plainest(shot, turned) for shot in shots]
     faces = np.array([np.mean([likeness.describe(frames[i], landmarks[i]) for i in view], 0) for view in views])
@@ -45,11 +45,11 @@ def one_person(
     if ours.all():
         return kept
 
-    clips = np.array([sightings["clip"][shot[0]] for shot in shots])
+    clips = np.array([rows["clip"][shot[0]] for shot in shots])
 
     def place(number: int) -> str:
         """The file and, if it has several shots, the time."""
-        minutes, seconds = divmod(int(sightings["time"][shots[number][0]]), 60)
+        minutes, seconds = divmod(int(rows["time"][shots[number][0]]), 60)
         moment = f" at {minutes}:{seconds:02}" if (clips == clips[number]).sum() > 1 else ""
         return f"{paths[clips[number]]}{moment}"
 
@@ -63,13 +63,13 @@ def one_person(
     return kept
 
 
-def _shots(sightings: Array, thumbnails: Array) -> list[Array]:
+def _shots(rows: Array, thumbnails: Array) -> list[Array]:
     """The numbers of the frames in each photo, and in each stretch of video between cuts."""
     jumps = np.abs(np.diff(thumbnails, axis=0)).mean((1, 2, 3)) > _CUT
-    starts = np.flatnonzero(jumps | (np.diff(sightings["clip"]) != 0)) + 1
-    shots = [np.arange(*ends) for ends in pairwise([0, *starts.tolist(), len(sightings)])]
-    in_clip = np.bincount(sightings["clip"])[sightings["clip"]]
-    return [shot for shot in shots if len(shot) == in_clip[shot[0]] or np.ptp(sightings["time"][shot]) >= _BRIEF]
+    starts = np.flatnonzero(jumps | (np.diff(rows["clip"]) != 0)) + 1
+    shots = [np.arange(*ends) for ends in pairwise([0, *starts.tolist(), len(rows)])]
+    in_clip = np.bincount(rows["clip"])[rows["clip"]]
+    return [shot for shot in shots if len(shot) == in_clip[shot[0]] or np.ptp(rows["time"][shot]) >= _BRIEF]
 
 
 def _plainest(shot: Array, turned: Array) -> Array:

@@ -10,18 +10,18 @@ import cv2
 import numpy as np
 
 from reenact.aflc.neutral import target_neutral
-from reenact.arrays import Array, Matrix, Picture
-from reenact.errors import ReenactError, UnusableFootage
 from reenact.face.landmarks import transform
 from reenact.face.warp import resample
-from reenact.files import SAVE_EVERY, replacing
-from reenact.lfc.footage import FRAMES_FILE, Footage
-from reenact.progress import Progress
+from reenact.lfc.fitting.footage import FRAMES_FILE, Footage
+from reenact.plumbing.arrays import Array, Matrix, Picture
+from reenact.plumbing.errors import ReenactError, UnusableFootage
+from reenact.plumbing.files import SAVE_EVERY, replacing
+from reenact.plumbing.progress import Progress
+from reenact.plumbing.wording import counted, listed
 from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
 from reenact.training.people import one_person
-from reenact.wording import counted, listed
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
 _TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
@@ -34,8 +34,8 @@ def prepare_footage(
     clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress, *, every_file: bool = False
 ) -> None:
     size = settings.size
-    sightings = find_face(clips, settings.face, folder / _TRACK_FILE, progress)
-    whole = sightings[framing.usable(sightings)]
+    rows = find_face(clips, settings.face, folder / _TRACK_FILE, progress)
+    whole = rows[framing.usable(rows)]
     if not len(whole):
         raise UnusableFootage(
             f"{clips[0].path}: the face is cut off by the frame, or under {framing.SMALLEST_FACE} pixels wide, "
@@ -52,7 +52,7 @@ def prepare_footage(
     )
     same = theirs.copy()
     same[theirs] = framing.dominant_look(thumbnails[theirs], framing.frontal(landmarks[theirs]))
-    if small := len(sightings) - len(whole):
+    if small := len(rows) - len(whole):
         log.info("Dropped %s in which the face is cut off or too small.", counted(small, "frame"))
     if unlike := int((theirs & ~same).sum()):
         log.info("Dropped %s unlike the rest (other clothes, light or cover).", counted(unlike, "frame"))
@@ -89,12 +89,12 @@ def original_picture(clips: Sequence[Clip], folder: Path, footage: Footage, port
 
 
 def _cut_frames(
-    clips: Sequence[Clip], sightings: Array, crops: list[Matrix], folder: Path, size: int, progress: Progress
+    clips: Sequence[Clip], rows: Array, crops: list[Matrix], folder: Path, size: int, progress: Progress
 ) -> Array:
-    count_file, path, total = folder / _COUNT_FILE, folder / FRAMES_FILE, len(sightings)
+    count_file, path, total = folder / _COUNT_FILE, folder / FRAMES_FILE, len(rows)
     done = int(count_file.read_text()) if count_file.exists() else 0
     start = np.lib.format.open_memmap(path, "r" if done else "w+", np.uint8, (total, size, size, 3)).offset
-    left, saved_at = sightings[done:], monotonic()
+    left, saved_at = rows[done:], monotonic()
     with path.open("rb+") as file:  # written through the map, a full disk would be a crash and not an error
         file.seek(start + done * size * size * 3)
         for number in np.unique(left["clip"]):

@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
-from reenact.arrays import Picture, Points
 from reenact.face.landmarks import box, lip_gap, normalised
-from reenact.lfc.footage import Footage
+from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.landmark_map import landmark_map
 from reenact.lfc.renderer import Renderer
 from reenact.media.label import labelled
-from reenact.progress import Progress
-from reenact.target import Target
-from reenact.target_format import Scores
+from reenact.plumbing.arrays import Picture, Points
+from reenact.plumbing.progress import Progress
+from reenact.targets.file_format import Scores
+from reenact.targets.target import Target
 
 _SCORED_FRAMES = 60
 _COLUMNS = 6

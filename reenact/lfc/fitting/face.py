@@ -3,21 +3,21 @@
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Picture, Points
 from reenact.face.landmarks import BROWS, EYES, outline, transform, upright, width
 from reenact.face.warp import pixel_grid
-from reenact.lfc import familiar
-from reenact.lfc.cues import HIDING_TURN, PARTS, Cues
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
 from reenact.lfc.fitting.teeth import colourfulness, fit_teeth, toned
 from reenact.lfc.fitting.textures import Textures
-from reenact.lfc.geometry import GRID
-from reenact.lfc.layer import fit_layer, region
-from reenact.lfc.lids import Lids
-from reenact.lfc.lips import PARTED
-from reenact.lfc.pixels import Pixels, as_bytes, mixed, ramp
-from reenact.lfc.prior import eyes_change
+from reenact.lfc.head import footage_range
+from reenact.lfc.head.cues import HIDING_TURN, PARTS, Cues
+from reenact.lfc.head.geometry import GRID
+from reenact.lfc.head.layer import fit_layer, region
+from reenact.lfc.head.lids import Lids
+from reenact.lfc.head.lips import PARTED
+from reenact.lfc.head.pixels import Pixels, as_bytes, mixed, ramp
+from reenact.lfc.head.prior import eyes_change
+from reenact.plumbing.arrays import Array, Picture, Points
 
 _CALM_SHARE, _MOST_CALM = 0.05, 100  # of the frames, averaged for the face at rest
 _RIM_CONTRAST = 30  # round the outline only shading is learned: an edge that the landmarks cannot place is a ghost
@@ -40,8 +40,12 @@ class FaceFit:
 
         calm = np.argsort(_unrest(cues), kind="stable")[: int(np.clip(_CALM_SHARE * len(cues.points), 1, _MOST_CALM))]
         face = textures.each(calm).mean(0)
-        self.tensors = familiar.tables(cues) | fit_teeth(face, neutral, cues, textures.footage.frames, textures.chosen)
-        face = self._emptied(face[None], familiar.unknown(self.tensors, cues, "mouth")[calm].mean(keepdims=True))[0]
+        self.tensors = footage_range.tables(cues) | fit_teeth(
+            face, neutral, cues, textures.footage.frames, textures.chosen
+        )
+        face = self._emptied(face[None], footage_range.unknown(self.tensors, cues, "mouth")[calm].mean(keepdims=True))[
+            0
+        ]
         self._folds = on_face[..., None] * face * np.expm1(toned(shading, colourfulness(face, neutral)))
         self._texture = as_bytes(mixed(still, face - cues.generic[calm].mean() * self._folds[0], on_face))
         self._lids = Lids(self._texture.astype(np.float32), neutral, Pixels())
@@ -77,7 +81,7 @@ class FaceFit:
         if self._textures.few:
             photos = zip(textures, seen * self._inner, strict=True)
             textures = np.array([_laid_over(self._texture, *photo, self._unit) for photo in photos])
-        self._emptied(textures, familiar.unknown(self.tensors, cues, "mouth"))
+        self._emptied(textures, footage_range.unknown(self.tensors, cues, "mouth"))
         textures[region(self._lids.box)] -= eyes_change(self._lids, cues)
         textures[face] -= self._texture[None][face] + cues.generic[..., None, None].astype("f4") * self._folds[face]
         textures[face] = textures[face].clip(-self._limit[face], self._limit[face])

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from reenact.arrays import Array
 from reenact.face.warp import pixel_grid, sample
-from reenact.lfc.geometry import GRID
+from reenact.lfc.head.geometry import GRID
+from reenact.plumbing.arrays import Array
 
 
 def reduced(picture: Array, size: int) -> Array:

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.arrays import Array, Points
 from reenact.face.landmarks import fit_head, transform
 from reenact.face.warp import resample
-from reenact.lfc.cues import cues_of
 from reenact.lfc.fitting.flow import reduced
-from reenact.lfc.geometry import GRID, Geometry
-from reenact.model_files import BUNDLED
+from reenact.lfc.head.cues import cues_of
+from reenact.lfc.head.geometry import GRID, Geometry
+from reenact.plumbing.arrays import Array, Points
+from reenact.plumbing.model_files import BUNDLED
 
 FILE = BUNDLED / "generic-face.safetensors"
 

@@ -3,13 +3,13 @@
 The generic model explains what it can of each frame, and regressions learn the remainder. With one photo there is none.
 """
 
-from reenact.arrays import Array
 from reenact.lfc.fitting.face import FaceFit
+from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.generic import generic
-from reenact.lfc.fitting.still import FLOW_FRAMES, ROUNDS, fit_still
+from reenact.lfc.fitting.hair_and_collar import FLOW_FRAMES, ROUNDS, fit_hair_and_collar
 from reenact.lfc.fitting.textures import Textures
-from reenact.lfc.footage import Footage
-from reenact.progress import Progress, silent
+from reenact.plumbing.arrays import Array
+from reenact.plumbing.progress import Progress, silent
 
 _STAGE = "Fitting the prior"
 
@@ -27,7 +27,7 @@ def fit_prior(
 
     textures = Textures(footage, chosen, count)
     shading, generic_drift = generic().fitted(textures.geometry)
-    still, drift = fit_still(textures, generic_drift)
+    still, drift = fit_hair_and_collar(textures, generic_drift)
     face = FaceFit(textures.drifting(drift), still, shading)
     held_out = face.fit_parts()
     progress(_STAGE, total, total)

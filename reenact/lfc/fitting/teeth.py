@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from reenact.arrays import Array, Points
 from reenact.face.landmarks import EYES, MOUTH, NOSE, UPPER_LIP, as_complex, as_points, normalised, width
 from reenact.face.warp import pixel_grid, sample
-from reenact.lfc import teeth
-from reenact.lfc.cues import Cues, cues_of
 from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
-from reenact.lfc.pixels import mixed, ramp
+from reenact.lfc.head import teeth
+from reenact.lfc.head.cues import Cues, cues_of
+from reenact.lfc.head.pixels import mixed, ramp
+from reenact.plumbing.arrays import Array, Points
 
 _INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour
 _TOOTHY, _GAPING = 0.05, 0.15  # face widths between smiling lips, within which the upper teeth are worth cutting out

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from reenact.arrays import Array
-from reenact.lfc.cues import Cues, cues_of
-from reenact.lfc.footage import FEW_FRAMES, Footage
-from reenact.lfc.geometry import Geometry
-from reenact.lfc.layer import Layer
-from reenact.lfc.pixels import Pixels
-from reenact.threads import CORES, mapped
+from reenact.lfc.fitting.footage import Footage
+from reenact.lfc.head.cues import Cues, cues_of
+from reenact.lfc.head.geometry import Geometry
+from reenact.lfc.head.layer import Layer
+from reenact.lfc.head.pixels import Pixels
+from reenact.lfc.head.regression import FEW_FRAMES
+from reenact.plumbing.arrays import Array
+from reenact.plumbing.threads import CORES, mapped
 
 Out = TypeVar("Out")
 

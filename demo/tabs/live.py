@@ -1,0 +1,27 @@
+"""The Live tab. Its frames go through `live_socket`, not through Gradio."""
+
+from typing import Any
+
+import gradio as gr
+
+from demo.server.clips import CLIP, save_clip
+from demo.server.jobs import Jobs
+from demo.tabs.panels import JobPanel
+from demo.tabs.widgets import camera_script, html, motion_controls, static
+
+_PUBLISH = "(converter, expression, pose) => { window.liveSettings = {converter, expression, pose} }"
+
+
+def live_tab(jobs: Jobs) -> None:
+    html(static("live.html"), camera_script("live.js"), elem_id="live")
+    with gr.Row(elem_id="live-motion"):
+        settings: list[Any] = list(motion_controls())
+    gr.on([control.change for control in settings], None, settings, js=_PUBLISH)
+    clips = JobPanel(jobs, CLIP, again="Try again")
+
+    def again(event: gr.EventData, request: gr.Request) -> dict[Any, Any]:
+        save_clip(jobs, request, (failed := jobs.find(request, event.id)).inputs)
+        jobs.drop([failed])
+        return {}
+
+    clips.on([clips.again], again)

@@ -1,1 +1,0 @@
-"""What the two trainers, of targets and of frontalizers, share as long jobs: saved progress, and torchrun."""

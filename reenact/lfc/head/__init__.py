@@ -1,0 +1,1 @@
+"""Drawing the target's head without a network."""

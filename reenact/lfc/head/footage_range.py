@@ -1,0 +1,39 @@
+"""How well the footage knows a mouth or a pair of eyes like this one. Where it does not, the generic model draws."""
+
+import cv2
+import numpy as np
+
+from reenact.lfc.head.cues import Cues
+from reenact.lfc.head.pixels import Pixels, ramp
+from reenact.plumbing.arrays import Array
+
+SIDE = 31
+_ENOUGH = 6  # frames that are about the same
+# A table's rows and columns: the least and the greatest value of each, and the cells over which frames count as alike.
+_RANGES = {"mouth": np.array([(0.0, -1.0), (0.3, 2.0)]), "eyes": np.array([(0.0, -0.3), (1.5, 0.3)])}
+_ALIKE = {"mouth": (1.0, 1.5), "eyes": (2.5, 2.5)}
+_SHARE = {"mouth": 0.01, "eyes": 0.0}  # of all frames. The far end of speech is a grimace, and no smile.
+
+
+def _places(cues: Cues, part: str) -> Array:
+    values = (cues.opening, cues.smile) if part == "mouth" else (cues.openness.min(1), cues.gaze[:, 0])
+    low, high = _RANGES[part]
+    return ((np.column_stack(values) - low) / (high - low)).clip(0, 1) * (SIDE - 1)
+
+
+def tables(cues: Cues) -> dict[str, Array]:
+    """The tensors for all the frames of some footage."""
+    made = {}
+    for part, (down, across) in _ALIKE.items():
+        counts = np.zeros((SIDE, SIDE), np.float32)
+        np.add.at(counts, tuple(np.round(_places(cues, part)).astype(int).T), 1)
+        nearby = cv2.GaussianBlur(counts, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_CONSTANT)
+        enough = max(_ENOUGH, _SHARE[part] * len(cues.points))
+        made[f"{part}.known"] = ramp(nearby * (2 * np.pi * down * across), enough, 2.5 * enough).astype(np.float32)
+    return made
+
+
+def unknown(tensors: dict[str, Array], cues: Cues, part: str) -> Array:
+    """(batch,): 0 where the footage shows this part as each face has it, and 1 where it never does."""
+    y, x = Pixels().put(_places(cues, part).T[:, None, None])
+    return 1 - Pixels().sample(tensors[f"{part}.known"][None, ..., None], x, y).ravel()

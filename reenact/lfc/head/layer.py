@@ -1,0 +1,52 @@
+"""A weighted sum of pictures, or of grids of shifts, whose weights follow the landmarks."""
+
+from dataclasses import asdict, fields
+
+import numpy as np
+
+from reenact.lfc.head.cues import PARTS, PLAIN, Cues
+from reenact.lfc.head.pixels import Grid, Pixels
+from reenact.lfc.head.regression import FEW_FRAMES, Regression, fit_regression
+from reenact.plumbing.arrays import Array
+
+# Each layer's pictures, and the directions of its features that it heeds. More of the mouth's would take another
+# person's way of speaking for an expression.
+_RANKS = {"face": 28, "eyes": 20, "mouth": 32, "drift": 24}
+_AXES = {"face": 24, "eyes": 14, "mouth": 7, "drift": 40}
+
+
+def region(box: Array) -> tuple[slice, ...]:
+    """The index of a (left, top, right, bottom) box in a batch of pictures."""
+    left, top, right, bottom = box.tolist()
+    return np.s_[:, top:bottom, left:right]
+
+
+class Layer:
+    """The first weight is `Cues.generic`, if there is a picture for it; the rest are regressed on the landmarks."""
+
+    def __init__(self, tensors: dict[str, Array], name: str, pixels: Pixels) -> None:
+        self.regression = Regression(**{field.name: tensors[f"{name}.{field.name}"] for field in fields(Regression)})
+        basis, self._part = tensors[f"{name}.basis"], name if name in PARTS else "face"
+        padded = np.zeros((*basis.shape[:3], 4 if name in PARTS else 2), np.float32)  # whole pixels add much faster
+        padded[..., : basis.shape[3]] = basis
+        self._pixels, self._shape, self.rank = pixels, padded.shape[1:], len(basis)
+        self._basis = pixels.put(padded.reshape(len(basis), np.prod(self._shape)))
+
+    def draw(self, cues: Cues, codes: Array | None = None) -> Grid:
+        """(batch, height, width, channels). `codes` stand in for what the regression would give."""
+        codes = self.regression(cues.features[self._part]) if codes is None else codes
+        weights = self._pixels.put(np.hstack([cues.generic[:, : self.rank - codes.shape[1]], codes]))
+        drawn = weights * self._basis if self.rank == 1 else weights @ self._basis  # BLAS is slow at the first
+        return drawn.reshape(len(codes), *self._shape)
+
+
+def fit_layer(name: str, features: Array, examples: Array, generic: Array | None) -> tuple[dict[str, Array], Array]:
+    """The tensors of a layer that draws the examples on top of a `generic` picture; and its held-out codes."""
+    if len(features) < FEW_FRAMES:  # any more features would give an open mouth a smile's folds
+        features = features * (np.arange(features.shape[1]) >= features.shape[1] - PLAIN)
+    regression, basis, held_out = fit_regression(
+        features, examples.reshape(len(examples), -1), axes=_AXES[name], rank=_RANKS[name], kernel=name in PARTS
+    )
+    basis = basis.reshape(len(basis), *examples.shape[1:])
+    basis = np.concatenate([basis] if generic is None else [generic, basis], dtype=np.float16)
+    return {f"{name}.{key}": value for key, value in (asdict(regression) | {"basis": basis}).items()}, held_out

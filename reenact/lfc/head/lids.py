@@ -1,0 +1,111 @@
+"""Blinks and gaze, drawn on a picture of open eyes. The lids slide over the eyeballs, so an iris is never squashed.
+
+Each eye has its own coordinates, in eye widths: u from its left corner (0) to its right (1), and v downward.
+"""
+
+import cv2
+import numpy as np
+
+from reenact.face.landmarks import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS, as_complex, width
+from reenact.lfc.head.pixels import Grid, Pixels, mixed, ramp
+from reenact.plumbing.arrays import Array, Points
+
+_IRIS = 0.26  # its radius, with a margin
+_LASHES = 0.07  # the band that moves with the upper lid
+_REACH = 0.22  # the skin above the lid that stretches. Any more would drag the frame of a pair of glasses.
+# Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
+_BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
+EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
+MOST_OPEN = 1.45
+
+
+def eyes_box(face: Points, size: int) -> Array:
+    """Left, top, right and bottom of all that `Lids` changes."""
+    margin = width(face) * np.array([0.03, 0.075])
+    return np.clip(np.r_[face[EYES].min(0) - margin, face[EYES].max(0) + margin * (1, 0.6) + 2], 0, size).astype(int)
+
+
+def _lid(u: Grid, curve: Grid) -> Grid:
+    return u * (1 - u) * (curve[0] + curve[1] * u)
+
+
+class Lids:
+    def __init__(self, picture: Array, face: Points, pixels: Pixels) -> None:
+        """`picture` is a square RGB one of 0 to 255, whose eyes are as the landmarks `face` say."""
+        self._pixels, self.box = pixels, eyes_box(face, len(picture))
+        left, top, right, bottom = self.box
+        self._picture = pixels.put(picture[None, top:bottom, left:right, :3])
+        points = as_complex(face - (left, top))
+        start, end = points[EYE_CORNERS].T
+        start, axis = start - _BEYOND_CORNERS * (end - start), (end - start) * EYE_WIDTH
+
+        curves = np.empty((2, 2, 2))  # lid, coefficient, eye
+        for lid, (numbers, beyond) in enumerate(((UPPER_LIDS, -_BEYOND_UPPER), (LOWER_LIDS, _BEYOND_LOWER))):
+            for eye, at in enumerate((points[numbers].reshape(2, 2) - start[:, None]) / axis[:, None]):
+                u = np.clip(at.real, (0.2, 0.55), (0.45, 0.8))
+                curves[lid, :, eye] = np.polyfit(u, (at.imag + beyond) / (u * (1 - u)), 1)[::-1]
+
+        place = np.arange(right - left) + 1j * np.arange(bottom - top)[:, None]
+        eye = (np.abs(place - start[1] - axis[1] / 2) < np.abs(place - start[0] - axis[0] / 2)).astype(int)
+        own = (place - start[eye]) / axis[eye]
+        within = np.clip(own.real, 0, 1)
+        upper, lower = _lid(within, curves[0][:, eye]), _lid(within, curves[1][:, eye])
+        pupil = np.clip(((points[PUPILS] - start) / axis).real, 0.3, 0.7)[eye]
+        self._u, self._v, self._upper, self._gap = map(pixels.put, (own.real, own.imag, upper, (lower - upper).clip(0)))
+        self._curves, self._pupil, self._right = pixels.put(curves[..., eye]), pixels.put(pupil), pixels.put(1.0 * eye)
+        self._frame = pixels.put(np.array([f(z[eye]) for z in (start, axis) for f in (np.real, np.imag)]))
+        self._pixel = float(1 / np.abs(axis).mean())
+        self._skin = pixels.put(self._lid_skin(picture[top:bottom, left:right, :3], own, upper, lower))
+
+    def _lid_skin(self, picture: Array, own: Array, upper: Array, lower: Array) -> Array:
+        """What a closed lid looks like: the skin round the eye, in its own light, rounded by the eyeball."""
+        away = np.maximum(upper - own.imag - 1.5 * _LASHES, own.imag - lower - _LASHES)
+        near = (away > 0) & (away < _REACH) & (np.abs(own.real - 0.5) < 0.55)
+        brightness = picture.mean(2)
+        # The darkest pixels are brows or the frame of a pair of glasses, and the brightest are glare.
+        low, high = np.quantile(brightness[near], (0.45, 0.92)) if near.any() else (0, 255)
+        weight = (near & (brightness >= low) & (brightness <= high)).astype(np.float32)[..., None] + 1e-6
+        total = cv2.GaussianBlur(np.dstack([weight * picture, weight]).astype(np.float32), (0, 0), 0.25 / self._pixel)
+        rounded = 0.84 + 0.2 * np.exp(-np.square((own.real - 0.5) / 0.33) - np.square((own.imag + 0.07) / 0.17))
+        return total[..., :3] / total[..., 3:] * rounded[..., None]
+
+    def _read(self, u: Grid, v: Grid) -> Grid:
+        x, y, across, down = self._frame
+        return self._pixels.sample(self._picture, x + u * across - v * down, y + u * down + v * across, cubic=True)
+
+    def change(self, openness: Array, gaze: Array, squint: Array) -> Grid:
+        """(batch, height, width, 3) to add within `box`.
+
+        `openness` is (batch, 2), as a share of the picture's own; `gaze` is (batch, 2), a shift in eye widths;
+        `squint` is (batch,), the share of the closing that the lower lids do.
+        """
+        values = np.c_[1 - openness.clip(0, MOST_OPEN), gaze.clip((-0.22, -0.08), (0.22, 0.12)), squint]
+        one, other, across, down, squint = self._pixels.put(values.T[..., None, None])
+        closing = one + self._right * (other - one)
+        fall, rise = closing * (1 - squint) * self._gap, closing * squint * self._gap
+        above, below = self._upper + fall - self._v, self._v - (self._upper + self._gap - rise)  # of the moved lids
+
+        skin = self._moved_skin(above, below, fall, rise)
+        ball = self._eyeball(across, down)
+        ball = ball * (1 - 0.5 * closing.clip(0) * ramp(above, -0.14, 0))[..., None]  # the lid's shadow
+        xp, pixel = self._pixels.xp, self._pixel
+        between = (0.5 - xp.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
+        lashes = xp.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
+        return mixed(skin, ball, between) * (1 - 0.55 * lashes[..., None]) - self._picture
+
+    def _moved_skin(self, above: Grid, below: Grid, fall: Grid, rise: Grid) -> Grid:
+        """The skin, stretched to follow the lids. The part of the upper lid that a blink unfolds is made up."""
+        xp, u, v = self._pixels.xp, self._u, self._v
+        stretch = ((above - _LASHES) / (_REACH + abs(fall))).clip(0, 1)
+        skin_v = xp.where(above > below, v - fall * (1 - stretch), v + rise * (1 - below / _REACH).clip(0, 1))
+        uncovered = ramp(above, 0.6 * _LASHES, 1.6 * _LASHES) * ramp(fall + 1.8 * _LASHES - above, 0, 1.5 * _LASHES)
+        return mixed(self._read(u + 0 * above, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
+
+    def _eyeball(self, across: Grid, down: Grid) -> Grid:
+        """The eye with its gaze shifted. The iris moves whole, and the white stretches between it and the corners."""
+        xp, u, v, pupil = self._pixels.xp, self._u, self._v, self._pupil + across
+        follows = xp.minimum(u / (pupil - _IRIS).clip(0.12), (1 - u) / (1 - pupil - _IRIS).clip(0.12)).clip(0, 1)
+        ball_u = (u - across * follows).clip(0, 1)
+        top, bottom = _lid(ball_u, self._curves[0]), _lid(ball_u, self._curves[1])
+        inset = (0.3 * abs(across) + abs(down)).clip(0, 0.05) - 0.02  # or the lids' own edges would be read
+        return self._read(ball_u, xp.minimum(xp.maximum(v - down * follows, top + inset), bottom - inset))

@@ -1,0 +1,1 @@
+"""A target: the model of one person, its file, and finding one."""

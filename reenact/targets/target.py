@@ -1,0 +1,106 @@
+"""A target: a model of a person, and their consent statement, kept in one safetensors file."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from reenact.lfc.head.prior import halved
+from reenact.lfc.renderer import Renderer
+from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike
+from reenact.plumbing.model_files import Misfit, digest
+from reenact.settings import DEFAULT_TARGET, PRESETS
+from reenact.targets.file_format import FILE, TargetInfo, check_values
+from reenact.targets.full_frame import FullFrame
+from reenact.targets.lookup import target_path
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A person who can be driven. `Target.load` takes a bundled target's name, a file, or hf://OWNER/REPO/FILE."""
+
+    info: TargetInfo
+    tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*", "generator.*", "frame.*"
+    path: Path | None = None  # of the file that it was loaded from
+    _renderers: dict[str | None, Renderer] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @property
+    def consent(self) -> str:
+        return self.info.consent
+
+    @property
+    def size(self) -> int:
+        return self.info.settings.size
+
+    @property
+    def neutral(self) -> Points:
+        """The person's landmarks at rest."""
+        return self.tensors["neutral"]
+
+    @property
+    def turns(self) -> Array:
+        """(2, 2): the yaw and the pitch that the footage showed, each way."""
+        return self.tensors["turns"]
+
+    @property
+    def has_prior(self) -> bool:
+        return PRESETS[self.info.settings.preset].prior
+
+    @cached_property
+    def checksum(self) -> str:
+        return digest(self.tensors)
+
+    def renderer(self, device: str | None = None) -> Renderer:
+        """The LFC, made once for each device."""
+        if device not in self._renderers:
+            preset, tensors = PRESETS[self.info.settings.preset], (self.part("prior"), self.part("generator"))
+            try:
+                self._renderers[device] = Renderer(self.size, self.neutral, preset, *tensors, device)
+            except Misfit as error:  # only torch can tell that of a generator
+                raise FILE.damaged(self.path or self.name) from error
+        return self._renderers[device]
+
+    def without_generator(self) -> "Target":
+        """The prior alone."""
+        return Target(self.info, {name: x for name, x in self.tensors.items() if not name.startswith("generator.")})
+
+    @cached_property
+    def smaller(self) -> "Target":
+        """The same person at 256 px, who is drawn three times as fast. A generator knows only its own size."""
+        if self.size == 256 or self.part("generator"):
+            return self
+        info = self.info.model_copy(update={"settings": self.info.settings.model_copy(update={"size": 256})})
+        prior = {f"prior.{name}": value for name, value in halved(self.part("prior")).items()}
+        return Target(info, prior | {"neutral": (self.neutral - 0.5) / 2, "turns": self.turns})
+
+    def portrait(self, device: str | None = None) -> Picture:
+        """The person at rest, as the model draws them."""
+        return self.renderer(device).render(self.neutral)
+
+    def full_frame(self, device: str | None = None) -> FullFrame:
+        if "frame.picture" not in self.tensors:
+            raise ReenactError(f"{self.name}: this target has kept no original picture. Train it with --full-frame.")
+        person = self.tensors["prior.texture"][..., 3] if self.has_prior else None
+        return FullFrame(self.tensors["frame.picture"], self.tensors["frame.crop"], self.portrait(device), person)
+
+    def part(self, name: str) -> dict[str, Array]:
+        """The tensors of the prior or of the generator."""
+        prefix = f"{name}."
+        return {key.removeprefix(prefix): value for key, value in self.tensors.items() if key.startswith(prefix)}
+
+    def save(self, path: PathLike) -> None:
+        FILE.save(Path(path), self.info, self.tensors)
+
+    @classmethod
+    def load(cls, target: PathLike = DEFAULT_TARGET) -> "Target":
+        info, tensors = FILE.load(path := target_path(target))
+        try:
+            check_values(info.settings.size, tensors)
+        except Misfit as error:
+            raise FILE.damaged(path) from error
+        return cls(info, tensors, path)

@@ -1,0 +1,1 @@
+"""Training a frontalizer, on the same loop as a target."""

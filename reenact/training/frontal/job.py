@@ -1,0 +1,68 @@
+"""`train_frontalizer`: the whole job, with its checks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reenact.frontal.frontalizer import FILE, FrontalInfo
+from reenact.frontal.layout import shape_model
+from reenact.frontal.people import FIVE_SUFFIX, is_frontal, photos_by_person, read_pairs
+from reenact.lfc.devices import choose_device
+from reenact.lfc.gan.features import pretrained_features
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike, check_output, check_unused
+from reenact.plumbing.progress import Progress, silent
+from reenact.settings import FRONTAL_WIDTH, FrontalSettings, SystemName, checked
+from reenact.training.frontal.trainer import LAYER_WEIGHTS, FrontalTrainer
+from reenact.training.torchrun import is_first, own_place
+from reenact.training.workspace import workspace
+
+
+def train_frontalizer(
+    people: PathLike,
+    out: PathLike,
+    *,
+    system: SystemName = "lfm",
+    width: float = FRONTAL_WIDTH,
+    guide: bool = True,
+    minutes: float = 60,
+    hold_out: int = 0,
+    seed: int = 0,
+    device: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> FrontalInfo:
+    """Learn from a folder that holds a folder of photos for each person, leaving out `hold_out` of them, evenly spread.
+
+    After an interruption, the same call resumes. Under `torchrun`, every process makes the same call.
+    """
+    settings = checked(FrontalSettings, system=system, width=width, guide=guide, minutes=minutes, seed=seed)
+    with own_place(device) as place:
+        chosen, features = choose_device(place.device), pretrained_features("resnet18", len(LAYER_WEIGHTS))
+        if not is_first():
+            FrontalTrainer(settings, place.from_first(None), features, chosen).assist()
+            return place.from_first(None)
+        photos, out = photos_by_person(Path(people)), Path(out)
+        if not 0 <= hold_out < len(photos):
+            raise ReenactError(f"{people}: there are {len(photos)} people. Give --hold-out a number below that.")
+        held = [list(photos)[int((i + 0.5) * len(photos) / hold_out)] for i in range(hold_out)]
+        used = [paths for name, paths in photos.items() if name not in held]
+        files = [
+            file for paths in used for path in paths for file in (path, path.with_suffix(FIVE_SUFFIX)) if file.exists()
+        ]
+        check_output(out, *files, *(path for name in held for path in photos[name]))
+        check_unused(out, overwrite=overwrite)
+        pairs, skipped = read_pairs(used, progress)
+        if all(is_frontal(pair.path) for pair in pairs):
+            raise ReenactError(f"{people}: nobody's face was found from both front and side. Add {FIVE_SUFFIX} files.")
+        shape = shape_model(np.array([p.profile.face for p in pairs]), np.array([p.front.face for p in pairs]))
+        count = max(pair.person for pair in pairs) + 1
+        with workspace(out, files, settings.model_dump(exclude={"minutes"}), overwrite=overwrite) as folder:
+            trainer = FrontalTrainer(settings, place.from_first(count), features, chosen)
+            trainer.run((pairs, shape if guide else None), 60 * minutes, folder / "adversarial.pt", progress)
+            outcome = {"photos": len(pairs), "skipped": skipped, "steps": trainer.steps}
+            info = FrontalInfo(settings=settings, people=count, held_out=tuple(held), **outcome)
+            check_unused(out, overwrite=overwrite)
+            FILE.save(out, info, trainer.tensors() | ({"shape": shape} if guide else {}))
+        del trainer  # it holds on to the team, whose threads must end with this block
+        return place.from_first(info)

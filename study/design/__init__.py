@@ -1,0 +1,1 @@
+"""What a study shows, and to whom: its plan, its stimuli and its schedule."""

@@ -1,0 +1,1 @@
+"""From ratings to statistics, tables and figures."""
