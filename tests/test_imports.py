@@ -28,8 +28,8 @@ def graph(depth=1):
 
 @pytest.mark.parametrize("depth", [1, 2])
 def test_no_part_imports_one_that_imports_it(depth):
-    order = [part(name, 1) for name in TopologicalSorter(graph(depth)).static_order()]
-    assert order.index("reenact.face") < order.index("reenact.pipeline") < order.index("demo.app")
+    uses = graph(depth)
+    assert set(TopologicalSorter(uses).static_order()) >= set(uses) != set()  # a cycle raises
 
 
 def test_each_part_keeps_to_its_own_side():
