@@ -15,17 +15,8 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from reenact.face.landmarks import (
-    LOWER_LIDS,
-    OUTLINED,
-    PUPILS,
-    UPPER_LIDS,
-    eye_middles,
-    lid_gaps,
-    similarity,
-    transform,
-    upright,
-)
+from reenact.face.landmarks import eye_middles, lid_gaps, similarity, transform, upright
+from reenact.face.layout import LOWER_LIDS, OUTLINED, PUPILS, UPPER_LIDS
 from reenact.face.warp import resample
 from reenact.lfc.head.lids import EYE_WIDTH, Lids
 from reenact.lfc.head.pixels import Pixels

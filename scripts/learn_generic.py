@@ -15,6 +15,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from reenact.face.landmarks import fit_head, outline, transform
+from reenact.face.layout import EACH_EYE, INNER_LIPS
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid, resample, sample
 from reenact.lfc.fitting.flow import flow, matched
@@ -61,7 +62,7 @@ def mirrored(grid: Array) -> Array:
 def smile(people: list[dict[str, tuple[Picture, Points]]]) -> tuple[Array, Array]:
     """The changes of shading and of position in a broad smile, by least squares."""
     outside = distance_outside(hull(outline(NEUTRAL), SIDE)) / FACE
-    drawn = np.any([hull(NEUTRAL[part], SIDE) for part in (np.s_[36:42], np.s_[42:48], np.s_[60:68])], 0)
+    drawn = np.any([hull(NEUTRAL[part], SIDE) for part in (*EACH_EYE, INNER_LIPS)], 0)
     skin = (ramp(outside, 0, -0.1) * ramp(distance_outside(drawn) / FACE, 0.015, 0.06))[..., None]
     total, squares = np.zeros((SIDE, SIDE, 5)), 0.0
     for person in people:

@@ -13,18 +13,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.face.landmarks import (
-    BROWS,
-    COUNT,
-    LOWER_LIDS,
-    MIRROR,
-    PUPILS,
-    RIGID,
-    UPPER_LIDS,
-    aligned,
-    flipped,
-    normalised,
-)
+from reenact.face.landmarks import aligned, flipped, normalised
+from reenact.face.layout import BROWS, COUNT, LOWER_LIDS, MIRROR, NOSE_TIP, PUPILS, RIGID, UPPER_LIDS
 from reenact.face.shapes import FILE, Shapes
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
@@ -57,7 +47,7 @@ def depth_of(person: dict[str, Points]) -> Array:
     left, right = (person[view] * front[:, 1].std() / person[view][:, 1].std() for view in VIEWS[1:3])
     parallax = (left - right)[:, 0] / (2 * np.sin(TURN))
     parallax = (parallax + parallax[MIRROR]) / 2 - parallax[RIGID].mean()
-    return parallax * np.sign(parallax[30])
+    return parallax * np.sign(parallax[NOSE_TIP])
 
 
 def main(london: Path, speech: Path) -> None:

@@ -3,17 +3,8 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import (
-    LOWER_LIDS,
-    PUPILS,
-    UPPER_LIDS,
-    centre,
-    lip_gap,
-    normalised,
-    similarity,
-    transform,
-    width,
-)
+from reenact.face.landmarks import centre, lip_gap, normalised, similarity, transform, width
+from reenact.face.layout import LOWER_LIDS, PUPILS, UPPER_LIDS
 
 
 def open_mouth(face, amount):

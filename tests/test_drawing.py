@@ -8,7 +8,8 @@ from faces import blinking, looking, moved, open_mouth, smiling, talking
 
 from reenact import Target
 from reenact.aflc.relative import Relative
-from reenact.face.landmarks import EYE_CORNERS, EYES, NOSE, PUPILS, centre, width
+from reenact.face.landmarks import centre, width
+from reenact.face.layout import EYE_CORNERS, EYES, NOSE, PUPILS
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid

@@ -6,7 +6,8 @@ import pytest
 from faces import blinking, dimmed, distance, gap, looking, scene, with_hand
 
 from reenact import Target
-from reenact.face.landmarks import PUPILS, centre, eye_middles, lid_gaps, normalised, roll
+from reenact.face.landmarks import centre, eye_middles, lid_gaps, normalised, roll
+from reenact.face.layout import PUPILS
 from reenact.tracking import dlib_faces
 from reenact.tracking.tracker import Tracker
 

@@ -13,7 +13,7 @@ from demo.server.problems import EXPECTED, explanation
 from demo.tabs import widgets
 from demo.tabs.widgets import EXAMPLE_PHOTO, PRIVATE
 from reenact.aflc.paper import MergedFace
-from reenact.face.landmarks import ANCHORS
+from reenact.face.layout import ANCHORS
 from reenact.lfc.landmark_map import landmark_map
 from reenact.media.label import labelled
 from reenact.media.pictures import read_picture

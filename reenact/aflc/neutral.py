@@ -6,9 +6,6 @@ from collections import deque
 import numpy as np
 
 from reenact.face.landmarks import (
-    LOWER_LIP,
-    MOUTH,
-    UPPER_LIP,
     aligned,
     as_complex,
     as_points,
@@ -23,6 +20,7 @@ from reenact.face.landmarks import (
     transform,
     width,
 )
+from reenact.face.layout import LOWER_LIP, MOUTH, UPPER_LIP
 from reenact.face.shapes import shapes
 from reenact.plumbing.arrays import Array, Matrix, Points
 

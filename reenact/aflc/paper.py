@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from reenact.aflc.converter import Unconverted
-from reenact.face.landmarks import ANCHORS, CHEEK, OUTLINED, PUPILS, eye_middles, fit_similarity, inverse, transform
+from reenact.face.landmarks import eye_middles, fit_similarity, inverse, transform
+from reenact.face.layout import ANCHORS, CHEEK, OUTLINED, PUPILS
 from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS

@@ -7,16 +7,6 @@ import numpy as np
 from reenact.aflc.converter import kept_in_frame
 from reenact.aflc.neutral import smile_shown
 from reenact.face.landmarks import (
-    BROWS,
-    CHEEK,
-    COUNT,
-    EYE_CORNERS,
-    EYES,
-    LOWER_LIDS,
-    MOUTH,
-    NOSE,
-    PUPILS,
-    UPPER_LIDS,
     eased,
     eye_middles,
     flipped,
@@ -27,6 +17,7 @@ from reenact.face.landmarks import (
     uncrossed,
     upright,
 )
+from reenact.face.layout import BROWS, CHEEK, COUNT, EYE_CORNERS, EYES, LOWER_LIDS, MOUTH, NOSE, PUPILS, UPPER_LIDS
 from reenact.face.pose import split_pose
 from reenact.face.shapes import shapes
 from reenact.plumbing.arrays import Array, Picture, Points

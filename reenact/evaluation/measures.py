@@ -7,7 +7,8 @@ import cv2
 import dlib
 import numpy as np
 
-from reenact.face.landmarks import BROWS, EYES, MOUTH, NOSE, box, lid_gaps, lip_gap, normalised, nose_offset
+from reenact.face.landmarks import box, lid_gaps, lip_gap, normalised, nose_offset
+from reenact.face.layout import BROWS, EYES, MOUTH, NOSE
 from reenact.face.weights import recognition_weights
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import dlib_faces

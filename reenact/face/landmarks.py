@@ -1,7 +1,4 @@
-"""A face's landmarks (the 68 of iBUG 300-W, then the pupils), and plane geometry on them.
-
-Left and right are as seen in the picture.
-"""
+"""Plane geometry on a face's landmarks. Left and right are as seen in the picture."""
 
 import cmath
 import math
@@ -9,25 +6,28 @@ import math
 import cv2
 import numpy as np
 
+from reenact.face.layout import (
+    CHEEK,
+    EARS,
+    EYE_CORNERS,
+    LOWER_LIDS,
+    LOWER_LIP,
+    LOWER_LIP_BOTTOM,
+    MIRROR,
+    MOUTH_CORNERS,
+    NOSE_TIP,
+    OUTLINED,
+    RIGID,
+    UNDER_FOREHEAD,
+    UPPER_LIDS,
+    UPPER_LIP,
+    UPPER_LIP_TOP,
+)
 from reenact.plumbing.arrays import Array, Matrix, Points
 
-COUNT, OUTLINED = 70, 68  # all of them; those that dlib gives and the paper uses
-CHEEK = np.arange(0, 17)  # the paper's word for the outline of the face, from ear to ear
-BROWS = np.arange(17, 27)
-NOSE = np.arange(27, 36)
-EYES = np.arange(36, 48)
-MOUTH = np.arange(48, 68)
-PUPILS = np.array([68, 69])
-EYE_CORNERS = np.array([[36, 39], [42, 45]])
-ANCHORS = np.array([36, 45])  # the outer eye corners
-UPPER_LIDS, LOWER_LIDS = np.array([37, 38, 43, 44]), np.array([41, 40, 47, 46])
-UPPER_LIP, LOWER_LIP = np.array([61, 62, 63]), np.array([67, 66, 65])  # their inner edges
-TEMPLES = np.array([0, 1, 2, 14, 15, 16])
-# Points that stay with the skull. A fit that included lips or eyelids would make the head bob on each word and blink.
-RIGID = np.r_[TEMPLES, 27, 28, 29, 30, 31, 33, 35, 36, 39, 42, 45]
 _RIGID_SHARE = np.isin(np.arange(OUTLINED), RIGID) / len(RIGID)
-MIRROR = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1]
-MIRROR = np.r_[MIRROR, 64:59:-1, 67:64:-1, 69, 68]
+_WIDTH_PER_SPREAD = 2.92  # of the average face: from cheek to cheek, over the rigid points' distance from their centre
+_FOREHEAD = 0.14  # face widths above the brows: bare skin on nearly everyone
 
 
 def transform(matrix: Matrix, points: Points) -> Points:
@@ -90,12 +90,12 @@ def centre(points: Points) -> Array:
 def width(points: Points) -> float:
     """The face's width from cheek to cheek, the unit of every length. It is taken from all the rigid points."""
     spread = points[RIGID] - centre(points)
-    return 2.92 * math.sqrt(np.vdot(spread, spread) / len(RIGID))
+    return _WIDTH_PER_SPREAD * math.sqrt(np.vdot(spread, spread) / len(RIGID))
 
 
 def roll(points: Points) -> float:
     """The slope of the line through the eye corners, in radians."""
-    x, y = points[42] + points[45] - points[36] - points[39]
+    x, y = np.diff(eye_middles(points), axis=0)[0]
     return float(np.arctan2(y, x))
 
 
@@ -112,7 +112,8 @@ def normalised(points: Points) -> Points:
 def outline(points: Points) -> Points:
     """The cheek, then points on the forehead, a little above the brows, which the 68 leave out."""
     angle = roll(points)
-    return np.vstack([points[CHEEK], points[18:26] + 0.14 * width(points) * np.array([np.sin(angle), -np.cos(angle)])])
+    up = np.array([np.sin(angle), -np.cos(angle)])
+    return np.vstack([points[CHEEK], points[UNDER_FOREHEAD] + _FOREHEAD * width(points) * up])
 
 
 def box(points: Points, margin: float = 0.0) -> tuple[slice, slice]:
@@ -128,12 +129,12 @@ def flipped(faces: Array, side: int = 1) -> Array:
 
 def mouth_width(level: Array) -> Array:
     """From corner to corner, of a level face or of each of a stack of them."""
-    return level[..., 54, 0] - level[..., 48, 0]
+    return level[..., MOUTH_CORNERS[1], 0] - level[..., MOUTH_CORNERS[0], 0]
 
 
 def nose_offset(level: Array) -> Array:
     """(..., 2): the tip of the nose from the point between the ears, which tells a turn and a nod."""
-    return level[..., 30, :] - level[..., [0, 16], :].mean(-2)
+    return level[..., NOSE_TIP, :] - level[..., EARS, :].mean(-2)
 
 
 def lip_gap(level: Array) -> Array:
@@ -158,8 +159,8 @@ def uncrossed(level: Points, least: float) -> Points:
         overlap = np.maximum(0, result[upper, 1] - result[lower, 1] + least)
         result[upper, 1] -= overlap / 2
         result[lower, 1] += overlap / 2
-    result[50:53, 1] = np.minimum(result[50:53, 1], result[UPPER_LIP, 1] - least)
-    result[58:55:-1, 1] = np.maximum(result[58:55:-1, 1], result[LOWER_LIP, 1] + least)
+    result[UPPER_LIP_TOP, 1] = np.minimum(result[UPPER_LIP_TOP, 1], result[UPPER_LIP, 1] - least)
+    result[LOWER_LIP_BOTTOM, 1] = np.maximum(result[LOWER_LIP_BOTTOM, 1], result[LOWER_LIP, 1] + least)
     return result
 
 

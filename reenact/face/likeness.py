@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.face.landmarks import OUTLINED, fit_head, flipped, transform
+from reenact.face.landmarks import fit_head, flipped, transform
+from reenact.face.layout import OUTLINED
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid, resample, sample
 from reenact.plumbing.arrays import Array, Picture, Points

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reenact.face.landmarks import RIGID
+from reenact.face.layout import RIGID
 from reenact.plumbing.arrays import Array, Points
 
 

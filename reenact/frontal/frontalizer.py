@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from reenact.face.landmarks import OUTLINED
+from reenact.face.layout import OUTLINED
 from reenact.frontal.finding import found_centres
 from reenact.frontal.layout import View, given
 from reenact.frontal.networks import NOISE, TwoPathway

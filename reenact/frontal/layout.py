@@ -5,15 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import (
-    CHEEK,
-    EYES,
-    OUTLINED,
-    fit_similarity,
-    flipped,
-    nose_offset,
-    transform,
-)
+from reenact.face.landmarks import fit_similarity, flipped, nose_offset, transform
+from reenact.face.layout import BROW_ARCHES, CHEEK, EACH_EYE, MOUTH_CORNERS, NOSE_TIP, OUTLINED
 from reenact.face.shapes import shapes
 from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample, sample
 from reenact.plumbing.arrays import Array, Picture, Points
@@ -24,7 +17,7 @@ TEMPLATE = ((44, 41), (86, 41), (64, 65), (65, 89))
 MARGIN = 48  # a view keeps this much more on each side: what a turn has moved out of the square, the guide moves back
 _WIDE = SIDE + 2 * MARGIN
 _EYES_AND_MOUTH = np.array([(63.5, 40), (63.5, 88)])
-_FIVE = (EYES[:6], EYES[6:], [30], [48], [54])
+_FIVE = (*EACH_EYE, [NOSE_TIP], *MOUTH_CORNERS[:, None])
 
 
 def five_of(face: Array) -> Array:
@@ -80,7 +73,7 @@ class View:
 
 def _with_ring(face: Points) -> Points:
     """The landmarks, then two rings that keep their distance from the outline and the brows."""
-    rim = face[np.r_[CHEEK[::2], 17, 19, 24, 26]]
+    rim = face[np.r_[CHEEK[::2], BROW_ARCHES]]
     outward = np.exp(1j * np.r_[np.linspace(np.pi, 0, 9), np.radians([-135, -100, -80, -45])])
     return np.vstack([face, *(rim + reach * np.c_[outward.real, outward.imag] for reach in (18, SIDE))])
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt, StringConstraints
 
-from reenact.face.landmarks import COUNT, aligned, centre, width
+from reenact.face.landmarks import aligned, centre, width
+from reenact.face.layout import COUNT
 from reenact.face.shapes import shapes
 from reenact.lfc.head import footage_range
 from reenact.lfc.head.cues import PARTS, cues_of

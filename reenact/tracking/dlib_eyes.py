@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.face.landmarks import LOWER_LIDS, OUTLINED, UPPER_LIDS, eye_middles, lid_gaps
+from reenact.face.landmarks import eye_middles, lid_gaps
+from reenact.face.layout import LOWER_LIDS, OUTLINED, UPPER_LIDS
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.model_files import BUNDLED
 

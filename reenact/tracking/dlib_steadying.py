@@ -8,7 +8,8 @@ at once where the two plainly disagree.
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import BROWS, CHEEK, EYE_CORNERS, LOWER_LIDS, MOUTH, NOSE, UPPER_LIDS, width
+from reenact.face.landmarks import width
+from reenact.face.layout import BROWS, CHEEK, EYE_CORNERS, LOWER_LIDS, MOUTH, NOSE, UPPER_LIDS
 from reenact.plumbing.arrays import Array, Points
 
 # Each part: its points, the seconds over which it is pulled to the predictor, and the disagreement, in face widths,

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from reenact.face.landmarks import BROWS, normalised, nose_offset
+from reenact.face.landmarks import normalised, nose_offset
+from reenact.face.layout import FEATURES, OUTLINED
 from reenact.plumbing.arrays import Array, Points
 from reenact.tracking import dlib_faces
 
@@ -34,5 +35,7 @@ class Occlusion:
 
 
 def _dissent(patch: Array) -> float:
-    plain, mirrored = (dlib_faces.predict(patch, mirrored=side)[BROWS[0] :] for side in (False, True))
+    plain, mirrored = (
+        dlib_faces.predict(patch, mirrored=side)[FEATURES[FEATURES < OUTLINED]] for side in (False, True)
+    )
     return float(np.linalg.norm(plain - mirrored, axis=1).mean()) / dlib_faces.PATCH_FACE

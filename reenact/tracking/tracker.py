@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import OUTLINED, centre, eye_middles, inverse, transform, width
+from reenact.face.landmarks import centre, eye_middles, inverse, transform, width
+from reenact.face.layout import OUTLINED
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import dlib_faces
 from reenact.tracking.dlib_eyes import read_eyes, with_eyes

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import COUNT
+from reenact.face.layout import COUNT
 from reenact.media import pictures, reader
 from reenact.media.folders import media_files
 from reenact.plumbing.arrays import Array, Picture

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import EYES, MOUTH, centre, eased, normalised, nose_offset, similarity, upright, width
+from reenact.face.landmarks import centre, eased, normalised, nose_offset, similarity, upright, width
+from reenact.face.layout import EYES, MOUTH
 from reenact.face.warp import resample
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import BROWS, EYES, outline, transform, upright, width
+from reenact.face.landmarks import outline, transform, upright, width
+from reenact.face.layout import BROWS, CHIN_TIP, EACH_EYE, EYES, NOSE_ROOT, NOSE_WINGS, OUTER_LIPS
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
@@ -54,7 +55,7 @@ class FaceFit:
         cover, background = separated(self._texture, person, neutral)
         rim = _RIM_CONTRAST * ramp(distance_outside(person) / unit, 0.015, -0.015)
         self._limit = (rim + 255 * ramp(self._inner, 0.8, 1) ** 4)[None, ..., None]
-        eyes = np.maximum(*(soft_hull(neutral[eye], size, 0.035 * unit, 0.04 * unit) for eye in EYES.reshape(2, 6)))
+        eyes = np.maximum(*(soft_hull(neutral[eye], size, 0.035 * unit, 0.04 * unit) for eye in EACH_EYE))
         self.tensors |= {
             "texture": np.dstack([self._texture, cover]),
             "background": background,
@@ -118,8 +119,8 @@ def _unrest(cues: Cues) -> Array:
 
 def _shares(face: Points, size: int) -> dict[str, Array]:
     """(size, size) for each part. They add up to 1."""
-    unit, down = width(face), face[8] - face[27]
-    lips = np.vstack([face[[31, 35]], face[48:60], face[48:60] + 0.05 * unit * down / np.linalg.norm(down)])
+    unit, down = width(face), face[CHIN_TIP] - face[NOSE_ROOT]
+    lips = np.vstack([face[NOSE_WINGS], face[OUTER_LIPS], face[OUTER_LIPS] + 0.05 * unit * down / np.linalg.norm(down)])
     mouth = soft_hull(lips, size, 0.05 * unit, 0.08 * unit)
     eyes = soft_hull(face[np.r_[BROWS, EYES]], size, 0.03 * unit, 0.07 * unit) * (1 - mouth)
     return {"face": 1 - mouth - eyes, "eyes": eyes, "mouth": mouth}

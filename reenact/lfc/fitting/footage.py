@@ -6,7 +6,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from reenact.face.landmarks import COUNT
+from reenact.face.layout import COUNT
 from reenact.lfc.head.regression import FEW_FRAMES
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.errors import ReenactError

@@ -5,7 +5,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import BROWS, width
+from reenact.face.landmarks import width
+from reenact.face.layout import FEATURES
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc.fitting.flow import agreed_mean, coarse_flow, matched, reduced
 from reenact.lfc.fitting.matte import person_in, soft_hull
@@ -34,7 +35,7 @@ def fit_hair_and_collar(textures: Textures, generic_drift: Array) -> tuple[Array
 
     person = reduced(person_in(as_bytes(reference), neutral).astype(np.float32), GRID) > 0
     # Among the features the landmarks know better: optical flow takes the folds of a smile for movement.
-    free = 1 - reduced(soft_hull(neutral[BROWS[0] :], size, 0, 0.08 * width(neutral)), GRID)[..., None]
+    free = 1 - reduced(soft_hull(neutral[FEATURES], size, 0, 0.08 * width(neutral)), GRID)[..., None]
     for _ in range(ROUNDS):
         flows = textures.each(some, partial(coarse_flow, reference))
         shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from reenact.face.landmarks import outline, transform, upright, width
+from reenact.face.layout import CHIN_TIP
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.flow import reduced
 from reenact.lfc.head.pixels import as_bytes, ramp
@@ -39,7 +40,9 @@ def person_in(picture: Picture, face: Points) -> Array:
     """GrabCut, from where a head and shoulders can be expected."""
     size, scale = len(picture), _SIDE / len(picture)
     x, y = transform(upright(face * scale, 1.0, np.zeros(2)), pixel_grid(_SIDE)).transpose(2, 0, 1)
-    upright_x, upright_y = ((pixel_grid(_SIDE) / scale - face[8]) / width(face)).transpose(2, 0, 1)  # from the chin
+    upright_x, upright_y = ((pixel_grid(_SIDE) / scale - face[CHIN_TIP]) / width(face)).transpose(
+        2, 0, 1
+    )  # from the chin
     head, aside = np.hypot(x / 0.64, (y + 0.1) / 0.86), np.abs(upright_x)
     seeds = np.full((_SIDE, _SIDE), cv2.GC_PR_BGD, np.uint8)
     seeds[(np.hypot(x / 1.1, np.minimum(0, y) / 1.35) > 1) & (upright_y < -0.15)] = cv2.GC_BGD

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import EYES, MOUTH, NOSE, UPPER_LIP, as_complex, as_points, normalised, width
+from reenact.face.landmarks import as_complex, as_points, normalised, width
+from reenact.face.layout import CHEEKBONES, EACH_EYE, MOUTH, NOSE_BASE, UPPER_LIP, WHOLE_LOWER_LIP
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
@@ -18,12 +19,12 @@ _USUAL_MOUTH = 0.34  # face widths; a wider one gets wider teeth
 
 
 def lip_colour(picture: Array, face: Points) -> Array:
-    return np.median(picture[hull(face[[55, 56, 57, 58, 59, 67, 66, 65]], len(picture))], 0)
+    return np.median(picture[hull(face[WHOLE_LOWER_LIP], len(picture))], 0)
 
 
 def white_colour(picture: Array, face: Points) -> Array:
     """The brightest of the eyes: the one white thing in a face, and so the measure of its light."""
-    seen = picture[hull(face[EYES[:6]], len(picture)) | hull(face[EYES[6:]], len(picture))]
+    seen = picture[hull(face[EACH_EYE[0]], len(picture)) | hull(face[EACH_EYE[1]], len(picture))]
     brightness = seen.mean(1)
     return seen[brightness >= np.quantile(brightness, 0.85)].mean(0)
 
@@ -48,13 +49,13 @@ def tooth_places(cues: Cues, shape: tuple[int, ...]) -> Array:
 def lip_drop(face: Points) -> float:
     """How far the edge of the upper lip is below the nose, in face widths."""
     level = normalised(face)
-    return float(level[UPPER_LIP, 1].mean() - level[NOSE[4:], 1].mean())
+    return float(level[UPPER_LIP, 1].mean() - level[NOSE_BASE, 1].mean())
 
 
 def _generic_row(texture: Array, neutral: Points) -> Array:
     """The average person's upper teeth in this picture's light: RGB of 0 to 255, and a cover of 0 to 1."""
     model, whites = generic(), white_colour(texture, neutral)
-    skin = np.quantile(texture[hull(neutral[[2, 28, 14, 35, 31]], len(texture))], 0.9, axis=0)
+    skin = np.quantile(texture[hull(neutral[CHEEKBONES], len(texture))], 0.9, axis=0)
     # Eyes in shadow or half shut understate the light, and the skin's highlights then say more.
     level = np.clip(max(whites.mean() / model.whites.mean(), 0.85 * skin.max() / model.teeth[..., 0].max()), 0.1, 1.15)
     tint = (whites / model.whites / np.mean(whites / model.whites + 1e-6)).clip(0.5, 1.5) ** 0.45

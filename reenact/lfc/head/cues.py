@@ -7,12 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from reenact.face.landmarks import (
-    BROWS,
-    EYE_CORNERS,
-    MOUTH,
-    NOSE,
-    PUPILS,
-    TEMPLES,
     as_complex,
     as_points,
     centre,
@@ -24,6 +18,7 @@ from reenact.face.landmarks import (
     roll,
     width,
 )
+from reenact.face.layout import BROWS, CHEEK, CHIN, EYE_CORNERS, MOUTH, NOSE, PUPILS, TEMPLES
 from reenact.lfc.head.lids import EYE_WIDTH
 from reenact.lfc.head.lips import Lips
 from reenact.plumbing.arrays import Array, Points
@@ -34,7 +29,7 @@ PLAIN = 2  # each part's last features: the smile and the turn
 BROAD_SMILE = 0.1  # face widths by which it widens the mouth
 HIDING_TURN = 0.26  # of `Cues.turn`, from which the far side of the face is hidden
 _ROUND_EYES = np.r_[BROWS, EYE_CORNERS.ravel()]
-_SKIN = np.r_[0:36, EYE_CORNERS.ravel(), MOUTH]
+_SKIN = np.r_[CHEEK, BROWS, NOSE, EYE_CORNERS.ravel(), MOUTH]
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,7 @@ def cues_of(points: Array, neutral: Points) -> Cues:
         return (moved[:, numbers] - moved[:, numbers].mean(1, keepdims=True)).reshape(len(points), -1)
 
     shift = (centre(points) - centre(neutral)) / abs(unit)
-    pose = shift, np.abs(turns) - 1, np.angle(turns), 2 * turn, moved[:, 7:10, 1].mean(1)
+    pose = shift, np.abs(turns) - 1, np.angle(turns), 2 * turn, moved[:, CHIN, 1].mean(1)
     plain = 0.06 * smile, 0.6 * turn[:, 0]
     # Lids and lips move in each person's own way, but how far they are open means the same in everyone.
     features = {

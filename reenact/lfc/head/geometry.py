@@ -10,18 +10,18 @@ from functools import cached_property
 
 import numpy as np
 
-from reenact.face.landmarks import (
+from reenact.face.landmarks import as_complex, as_points, centre, roll, width
+from reenact.face.layout import (
     BROWS,
     CHEEK,
     EYE_CORNERS,
+    LOWER_LIP,
+    MOUTH_CORNERS,
     NOSE,
+    OUTER_LIPS,
     RIGID,
     TEMPLES,
-    as_complex,
-    as_points,
-    centre,
-    roll,
-    width,
+    UPPER_LIP,
 )
 from reenact.face.shapes import shapes
 from reenact.lfc.head.cues import HIDING_TURN, Cues, cues_of
@@ -30,15 +30,22 @@ from reenact.lfc.head.pixels import Grid, Pixels, ramp
 from reenact.plumbing.arrays import Array, Points
 
 GRID = 64
-_GUIDES = np.r_[CHEEK, BROWS, NOSE, EYE_CORNERS.ravel(), 48:60]  # lids and lip edges are drawn, not warped
+_GUIDES = np.r_[CHEEK, BROWS, NOSE, EYE_CORNERS.ravel(), OUTER_LIPS]  # lids and lip edges are drawn, not warped
 # Points that the landmarks leave out, in face widths: the top of the forehead, with depth, which goes with the skull;
 _FOREHEAD = np.array([(-0.3, -0.42, -0.12), (0, -0.48, -0.02), (0.3, -0.42, -0.12)])
 # and the outline of the hair and the collar, which the face's own movements must not drag.
 _PINS = np.array([-0.8 + 0.2j, -0.8 - 0.3j, -0.5 - 0.75j, -0.9j, 0.5 - 0.75j, 0.8 - 0.3j, 0.8 + 0.2j])
 _PINS = np.r_[_PINS, -0.62 + 0.75j, -0.3 + 1.05j, 0.3 + 1.05j, 0.62 + 0.75j]
 _GAUSSIANS = np.array([(0.3, 1.0), (0.14, 0.4), (0.06, 0.08)])  # width in face widths, and weight
-_SLACK = np.r_[np.full(17, 0.03), np.full(19, 0.06), np.full(4, 0.002), np.tile([0.001, *[0.006] * 5], 2)]
-_SLACK = np.r_[_SLACK, np.full(6, 0.001), np.full(len(_FOREHEAD) + len(_PINS), 0.05)]  # how loosely each is followed
+_SLACK = np.r_[
+    np.full(CHEEK.size, 0.03),
+    np.full(BROWS.size + NOSE.size, 0.06),
+    np.full(EYE_CORNERS.size, 0.002),
+    np.where(np.isin(OUTER_LIPS, MOUTH_CORNERS), 0.001, 0.006),
+]
+_SLACK = np.r_[
+    _SLACK, np.full(UPPER_LIP.size + LOWER_LIP.size, 0.001), np.full(len(_FOREHEAD) + len(_PINS), 0.05)
+]  # how loosely each is followed
 
 
 class Window:

@@ -6,7 +6,8 @@ Each eye has its own coordinates, in eye widths: u from its left corner (0) to i
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS, as_complex, width
+from reenact.face.landmarks import as_complex, width
+from reenact.face.layout import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS
 from reenact.lfc.head.pixels import Grid, Pixels, mixed, ramp
 from reenact.plumbing.arrays import Array, Points
 

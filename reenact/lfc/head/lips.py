@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reenact.face.landmarks import LOWER_LIP, UPPER_LIP, as_complex, as_points
+from reenact.face.landmarks import as_complex, as_points
+from reenact.face.layout import INNER_CORNERS, LOWER_LIP, MOUTH_CORNERS, UPPER_LIP
 from reenact.lfc.head.pixels import Grid, Pixels
 from reenact.plumbing.arrays import Array
 
@@ -45,7 +46,7 @@ class Lips:
     def __init__(self, faces: Array, head: Array, opening: Array) -> None:
         """For a batch of faces, with the `head` and `opening` of their `Cues`."""
         points, self._xp = as_complex(faces), Pixels.xp
-        left, right = points[:, [48, 60]].mean(1), points[:, [54, 64]].mean(1)
+        left, right = ((points[:, MOUTH_CORNERS] + points[:, INNER_CORNERS]) / 2).T
         self.middle, self._half, self._unit = (left + right) / 2, (right - left) / 2 + 1e-6, np.abs(head)
         self.down = 1j * self._half / np.abs(self._half) * self._unit  # one face width
         meeting = (points[:, UPPER_LIP] + points[:, LOWER_LIP]) / 2 - self.middle[:, None]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from reenact.face.landmarks import UPPER_LIP, as_complex
+from reenact.face.landmarks import as_complex
+from reenact.face.layout import NOSE_BASE, UPPER_LIP
 from reenact.lfc.head.cues import Cues
 from reenact.lfc.head.geometry import Window
 from reenact.lfc.head.lips import Lips
@@ -34,7 +35,7 @@ class Teeth:
             return None
         points, unit = as_complex(cues.points), np.abs(cues.head)
         lip = points[:, UPPER_LIP].mean(1)
-        lift = (self._drop - ((lip - points[:, 31:36].mean(1)) / cues.head).imag).clip(-0.045, 0.004)
+        lift = (self._drop - ((lip - points[:, NOSE_BASE].mean(1)) / cues.head).imag).clip(-0.045, 0.004)
         origin, across = lip + 1j * lift * cues.head, 1 / (self._scale * cues.head)
         shown = 0.008 + 0.024 * cues.smile.clip(0, 1) + 0.06 * cues.opening  # of the lower teeth
         light = 0.45 + 0.55 * ramp(cues.opening + 0.02 * cues.smile.clip(0), 0, 0.075)
