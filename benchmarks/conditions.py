@@ -13,7 +13,7 @@ import numpy as np
 
 from reenact.face.landmarks import width
 from reenact.media.reader import Video
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from faces import dimmed, distance, gap, with_hand

@@ -14,7 +14,7 @@ from timing import seconds_each
 from reenact import Target
 from reenact.lfc.devices import choose_device
 from reenact.lfc.gan.features import pretrained_features
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.threads import CORES, mapped
 from reenact.settings import PRESETS, PresetName
 from reenact.training.adversarial import Trainer
@@ -24,7 +24,7 @@ def measure(name: PresetName, target: Target, device: torch.device) -> str:
     preset, random = PRESETS[name], np.random.default_rng(0)
     trainer = Trainer(preset, pretrained_features("resnet18", len(preset.layer_weights)), device)
     prior = target.part("prior") if preset.prior else {}
-    renderer = Renderer(target.size, target.neutral, preset, prior, trainer.tensors(), str(device))
+    renderer = LandmarkRenderer(target.size, target.neutral, preset, prior, trainer.tensors(), str(device))
     batch = renderer.batch if preset.prior or device.type == "cuda" else 1
     points = target.neutral + random.normal(0, 0.002 * target.size, (batch, *target.neutral.shape))
     side = renderer.maps(points[:1]).shape[1]
@@ -32,7 +32,7 @@ def measure(name: PresetName, target: Target, device: torch.device) -> str:
     step, size = trainer.stepper(examples), len(trainer.sample(torch.from_numpy(examples))[0])
     training = size / seconds_each(lambda: step().item())
     batches = [points] * (8 * CORES if batch > 1 else CORES)
-    drawing = len(batches) * batch / seconds_each(lambda: [len(x) for x in mapped(renderer.render_all, batches, CORES)])
+    drawing = len(batches) * batch / seconds_each(lambda: [len(x) for x in mapped(renderer.draw_all, batches, CORES)])
     return f"| `{name}`, {target.size} px | {training:.1f} | {drawing:.1f} |"
 
 

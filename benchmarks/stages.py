@@ -12,16 +12,16 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from reenact.aflc.neutral import clip_neutral
 from timing import seconds
 
 from reenact import Target
-from reenact.aflc.neutral import clip_neutral
 from reenact.aflc.paper import PaperConverter
 from reenact.aflc.relative import Relative
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
 from reenact.plumbing.threads import one_core_each
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 FRAMES = 200
 
@@ -40,9 +40,9 @@ def stages(video: Video, target: Target) -> dict[str, float]:
     def draw(person: Target) -> float:
         renderer = person.renderer("cpu")
         batches = np.split(np.array(points), range(renderer.batch, len(points), renderer.batch))
-        renderer.render_all(batches[0])
+        renderer.draw_all(batches[0])
         pictures.clear()
-        return seconds(lambda: pictures.extend(picture for some in batches for picture in renderer.render_all(some)))
+        return seconds(lambda: pictures.extend(picture for some in batches for picture in renderer.draw_all(some)))
 
     found["Prior"] = draw(target.without_generator()) if target.has_prior else 0.0
     found["Generator"] = draw(target) - found["Prior"] if target.info.steps else 0.0

@@ -29,6 +29,7 @@ from reenact.pipeline import Reenactor
 from reenact.plumbing.address import HOST
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.serving import MOUNT_OPTIONS, SHARED_CSS, THEME, listen
+from reenact.settings import DEFAULT_TRACKER, TrackerName
 from study.collect.opening import opened_study
 from study.collect.running import Running
 from study.collect.server import mount_study
@@ -52,6 +53,7 @@ def serve(
     streams: int = STREAMS,
     study: Path | None = None,
     database: str | None = None,
+    tracker: TrackerName = DEFAULT_TRACKER,
     device: str | None = None,
 ) -> None:
     """Serve until interrupted. The first target is the one selected, and `auth` is USER:PASSWORD."""
@@ -61,8 +63,9 @@ def serve(
     cv2.setNumThreads(1)  # frames have threads of their own, and OpenCV's would spin on the browser's core
     with temporary_storage() as storage, opened_study(study, database) if study else nullcontext() as running:
         os.environ["GRADIO_TEMP_DIR"] = str(storage.root)  # Gradio then leaves files where they are put
-        catalog = Catalog(targets, storage, device)
-        Reenactor(catalog.shared[catalog.default], device=device).photo(widgets.EXAMPLE_PHOTO)  # to load dlib now
+        catalog = Catalog(targets, storage, device, tracker)
+        first = Reenactor(catalog.shared[catalog.default], tracker=tracker, device=device)
+        first.photo(widgets.EXAMPLE_PHOTO)  # to get and load the tracker's weights now
         app = _application(
             catalog, auth=(user, password) if auth else None, training=training, streams=streams, study=running
         )

@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from demo.defaults import STREAMS
-from reenact.commands.options import DeviceOption
+from reenact.commands.options import DeviceOption, TrackerOption
 from reenact.plumbing.address import HOST, HostOption, PortOption
 from reenact.plumbing.errors import ReenactError
-from reenact.plumbing.terminal import command_group, run_command, typed
+from reenact.plumbing.terminal import VersionOption, command_group, run_command, typed
 from reenact.plumbing.wording import plain
+from reenact.settings import DEFAULT_TRACKER
 from study.cli import DatabaseOption
 
 app = command_group("Serve a page on which a camera, a photo or a video drives a target. It needs no COMMAND.")
@@ -41,7 +42,9 @@ def serve(
         Path | None, Option(metavar="DIR", help="Serve this study too, at /study/, with no login.")
     ] = None,
     database: DatabaseOption = None,
+    tracker: TrackerOption = DEFAULT_TRACKER,
     device: DeviceOption = None,
+    version: VersionOption = False,
 ) -> None:
     if context.invoked_subcommand:
         if given := [name.replace("_", "-") for name in context.params if typed(context, name)]:
@@ -65,6 +68,7 @@ def serve(
         streams=streams,
         study=study,
         database=database,
+        tracker=tracker,
         device=device,
     )
 

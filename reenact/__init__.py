@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING
 from reenact.plumbing.errors import ReenactError
 
 if TYPE_CHECKING:
+    from reenact.aflc.motion import Motion
     from reenact.frontal.frontalizer import Frontalizer
     from reenact.pipeline import Reenactor
     from reenact.targets.target import Target
     from reenact.training.frontal.job import train_frontalizer
     from reenact.training.job import prepare, train
 
-__all__ = ["Frontalizer", "ReenactError", "Reenactor", "Target", "prepare", "train", "train_frontalizer"]
+__all__ = ["Frontalizer", "Motion", "ReenactError", "Reenactor", "Target", "prepare", "train", "train_frontalizer"]
 
-# Imported on first use, so that `--help` needs no torch and a GPU server needs no dlib or PyAV.
+# Imported on first use, so that `--help` needs no torch and a GPU server needs no tracker or PyAV.
 _HOMES = {"Reenactor": "pipeline", "Target": "targets.target", "prepare": "training.job", "train": "training.job"}
-_HOMES |= {"Frontalizer": "frontal.frontalizer", "train_frontalizer": "training.frontal.job"}
+_HOMES |= {"Motion": "aflc.motion", "Frontalizer": "frontal.frontalizer", "train_frontalizer": "training.frontal.job"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,7 @@
 """The choices a user makes, and the presets behind them. Nothing heavy is imported here."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from reenact.plumbing.errors import ReenactError
 
 ConverterName: TypeAlias = Literal["relative", "paper", "none"]
+TrackerName: TypeAlias = Literal["mesh", "dlib"]
 PresetName: TypeAlias = Literal["fast", "paper"]
 FeaturesName: TypeAlias = Literal["resnet18", "vgg19"]
 SystemName: TypeAlias = Literal["lfm", "template"]  # LFMTP-GAN, and TP-GAN
@@ -17,6 +19,7 @@ MAX_STRENGTH = 2.0
 Strength: TypeAlias = Annotated[float, Field(ge=0, le=MAX_STRENGTH)]
 
 DEFAULT_TARGET = "blend"
+DEFAULT_TRACKER: TrackerName = "mesh"
 FRONTAL_WIDTH = 0.25
 MAX_VIDEO_PIXELS = 8192 * 4320  # 8K
 # The paper's (alpha, beta) for merged face 1, which gives the cheek, and for merged face 2, which gives the rest.
@@ -86,6 +89,7 @@ class Settings(BaseModel):
 class FootageSettings(Settings):
     size: Size
     face: int | None = Field(ge=1)
+    tracker: TrackerName
 
 
 class TrainSettings(Settings):
@@ -105,15 +109,31 @@ class FrontalSettings(Settings):
 
 
 class RunSettings(Settings):
-    converter: ConverterName
-    expression: Strength
-    pose: Strength
-    label: bool
-    side_by_side: bool
-    full_frame: bool
-    face: int | None = Field(ge=1)
-    cheek_weights: tuple[Share, Share]
-    rest_weights: tuple[Share, Share]
+    """The options of a run. `Reenactor`, `reenact run` and the page all take theirs from here."""
+
+    converter: ConverterName = Field(
+        "relative", description="relative keeps the target's shape best; the others are the paper's."
+    )
+    tracker: TrackerName = Field(DEFAULT_TRACKER, description="mesh reads faces best; dlib needs nothing from Google.")
+    rest: Annotated[float, Field(ge=0)] | Path | None = Field(
+        None,
+        union_mode="left_to_right",
+        description="The source's resting face: a photo of it, or a moment of the video.  [default: it is estimated]",
+    )
+    expression: Strength = Field(1.0, description="The strength of expressions, from 0 to 2.")
+    pose: Strength = Field(1.0, description="The strength of head movement, from 0 to 2.")
+    side_by_side: bool = Field(False, description="Show source, landmark map and result.")
+    full_frame: bool = Field(False, description="Put the result into the target's own picture.")
+    face: int | None = Field(
+        None, ge=1, description="Which of several faces, from 1 at the left.  [default: the largest]"
+    )
+    label: bool = Field(True, description="The visible tag. The mark in the metadata always stays.")
+    cheek_weights: tuple[Share, Share] = Field(
+        CHEEK_WEIGHTS, description="For --converter paper: the merged face that gives the cheek."
+    )
+    rest_weights: tuple[Share, Share] = Field(
+        REST_WEIGHTS, description="For --converter paper: the one that gives the rest."
+    )
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -125,4 +145,8 @@ def checked(model: type[Model], **values: object) -> Model:
         return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "extra_forbidden":
+            raise ReenactError(
+                f"There is no option {first['loc'][0]}. Choose from: {', '.join(model.model_fields)}."
+            ) from None
         raise ReenactError(f"{first['loc'][0]} cannot be {first['input']!r:.60}. {first['msg']}.") from None

@@ -23,6 +23,7 @@ from reenact.lfc.head.pixels import Pixels
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import dlib_eyes, dlib_faces
+from reenact.tracking.light import grey
 
 FACE, SIDE = 180, 192
 EYE = 0.2 * FACE
@@ -72,7 +73,7 @@ def with_pupils(outlined: Points) -> Points:
 
 def examples(path: Path) -> list[tuple[Array, Array]]:
     photo = read_picture(path)
-    if not (faces := dlib_faces.find_faces(dlib_faces.grey(photo), thorough=False)):
+    if not (faces := dlib_faces.find_faces(grey(photo), thorough=False)):
         return []
     level = upright(faces[0], FACE, np.full(2, SIDE / 2))
     picture, face = resample(photo, level, SIDE, cv2.INTER_CUBIC), with_pupils(transform(level, faces[0]))

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.face.landmarks import fit_head, outline, transform
+from reenact.face.landmarks import fit_head, outline, ramp, transform
 from reenact.face.layout import EACH_EYE, INNER_LIPS
 from reenact.face.shapes import shapes
 from reenact.face.warp import pixel_grid, resample, sample
@@ -25,10 +25,10 @@ from reenact.lfc.fitting.teeth import lip_drop, tooth_places, white_colour
 from reenact.lfc.head import teeth
 from reenact.lfc.head.cues import cues_of
 from reenact.lfc.head.geometry import Geometry
-from reenact.lfc.head.pixels import Pixels, mixed, ramp
+from reenact.lfc.head.pixels import Pixels, mixed
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 SIDE, FACE = 256, 170
 NEUTRAL = shapes().mean * FACE + np.array([(SIDE - 1) / 2, 0.42 * SIDE])

@@ -18,7 +18,7 @@ from reenact.face.landmarks import transform, upright
 from reenact.face.warp import resample
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 from reenact.training.framing import FRONTAL, turns
 
 HELD_OUT_EVERY = 7

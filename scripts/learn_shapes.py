@@ -19,7 +19,7 @@ from reenact.face.shapes import FILE, Shapes
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
 from reenact.plumbing.arrays import Array, Points
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 VIEWS = [f"{mood}_{side}" for mood in ("neutral", "smiling") for side in ("front", "left45", "right45")]
 TURN = np.radians(35)  # what the 45-degree views measure on dlib's landmarks, which under-report a turn

@@ -15,17 +15,17 @@ import cv2
 import numpy as np
 
 from reenact import Target, train
-from reenact.face.landmarks import outline, transform, upright
+from reenact.face.landmarks import outline, ramp, transform, upright
 from reenact.face.warp import resample
 from reenact.lfc.fitting.flow import matched
 from reenact.lfc.fitting.matte import distance_outside, hull
 from reenact.lfc.head.cues import cues_of
 from reenact.lfc.head.geometry import Geometry
-from reenact.lfc.head.pixels import Pixels, mixed, ramp
+from reenact.lfc.head.pixels import Pixels, mixed
 from reenact.media.pictures import read_picture, write_picture
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.plumbing.model_files import BUNDLED
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 VOLUNTEERS = {
     "blend": ("094", "127", "064", "030", "134", "032"),

@@ -20,7 +20,7 @@ from reenact.face.landmarks import lip_gap, normalised
 from reenact.media.pictures import write_picture
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 from study.design.stimuli import EXAMPLE_STIMULI
 
 VOLUNTEERS = ("036", "018", "026", "063", "117", "128")

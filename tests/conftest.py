@@ -17,7 +17,7 @@ def target():
 def performance(target):
     """Two seconds of the bundled target talking: the landmarks, and the pictures drawn for them."""
     track = talking(target.neutral, 50)
-    return track, [target.renderer("cpu").render(points) for points in track]
+    return track, [target.renderer("cpu").draw(points) for points in track]
 
 
 @pytest.fixture(scope="session")

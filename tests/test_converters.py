@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
 from faces import blinking, distance, gap, looking, moved, open_mouth, smiling, stranger, talking
-
-from reenact.aflc.converter import MAX_SHIFT, Unconverted
-from reenact.aflc.gaps import GapBridge
-from reenact.aflc.neutral import ClipNeutral, RunningNeutral, clip_neutral, photo_neutral, target_neutral
-from reenact.aflc.relative import Relative, turns_shown
+from reenact.aflc.neutral import ClipNeutral, RunningNeutral, clip_neutral, photo_neutral
 from reenact.aflc.strength import strengthened
+
+from reenact.aflc.converter import Unconverted
+from reenact.aflc.gaps import GapBridge
+from reenact.aflc.relative import Relative
+from reenact.face.in_frame import MAX_SHIFT
 from reenact.face.landmarks import centre, fit_similarity, lid_gaps, normalised, roll, similarity, transform, width
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
+from reenact.lfc.head.posing import turns_shown
+from reenact.training.neutral import target_neutral
 
 
 def test_a_stranger_at_rest_leaves_the_target_at_rest(target):

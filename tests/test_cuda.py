@@ -24,7 +24,7 @@ def test_cuda_is_the_default():
 def test_a_batch_on_the_card_is_what_the_cpu_draws(name):
     person = Target.load(name)
     points = np.array([*talking(person.neutral, 20), smiling(person.neutral), blinking(person.neutral)])
-    on_card, on_cpu = (person.renderer(device).render_all(points) for device in ("cuda", "cpu"))
+    on_card, on_cpu = (person.renderer(device).draw_all(points) for device in ("cuda", "cpu"))
     assert person.renderer("cuda").prior.draw(points)[0].is_cuda
     assert min(map(cv2.PSNR, on_card, on_cpu)) > 45
 

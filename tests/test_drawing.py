@@ -19,7 +19,7 @@ from reenact.lfc.head.lips import PARTED
 from reenact.lfc.head.pixels import Pixels
 from reenact.lfc.head.pixels_torch import TorchPixels
 from reenact.lfc.head.prior import Prior
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.settings import PRESETS
 
 seeds = pytest.mark.parametrize("seed", range(10))
@@ -80,7 +80,7 @@ def grey_box(picture, points):
 @everyone
 def test_a_blink_leaves_no_iris(name):
     person = Target.load(name)
-    rest, render = person.neutral, person.renderer().render
+    rest, render = person.neutral, person.renderer().draw
     for eye in EYES.reshape(2, 6):
         middle = rest[eye].mean(0) + width(rest) * np.array([(-0.06, -0.015), (0.06, 0.005)])
         open_, shut = (
@@ -96,7 +96,7 @@ def test_the_iris_goes_where_the_pupil_is_put(name):
 
     def iris(sideways):
         row = grey_box(
-            person.renderer().render(looking(rest, sideways)),
+            person.renderer().draw(looking(rest, sideways)),
             rest[PUPILS[0]] + unit * np.array([(-0.085, 0), (0.085, 0.015)]),
         )
         return np.convolve(row.mean(0), np.ones(round(0.07 * unit)), "valid").argmin() / unit
@@ -109,7 +109,7 @@ def test_teeth_keep_their_size_and_place_as_the_jaw_drops(name):
     person = Target.load(name)
     smile, unit, edges = smiling(person.neutral), width(person.neutral), []
     for amount in (0.08, 0.14, 0.2):
-        picture = person.renderer().render(face := open_mouth(smile, amount))
+        picture = person.renderer().draw(face := open_mouth(smile, amount))
         column = grey_box(picture, np.array([face[62] + (3, 3), face[66] + (9, 0)])).mean(1)
         edges.append(np.argmax(column < 0.5 * column[: round(0.05 * unit)].max()) / unit)
         assert column.min() < 0.3 * column.max()
@@ -122,7 +122,7 @@ def test_the_background_stands_still(name):
     scale, tensors = person.size // 256, dict(person.tensors)
     tensors["prior.background"] = np.random.default_rng(0).integers(0, 256, (person.size, person.size, 3), np.uint8)
     renderer = Target(person.info, tensors).renderer()
-    pictures = renderer.render_all(
+    pictures = renderer.draw_all(
         np.array([moved(person.neutral, (side * 9 * scale, 0), side * 0.1) for side in (-1, 1)])
     )
     for picture in pictures:
@@ -135,15 +135,17 @@ def test_torch_draws_a_batch_as_numpy_draws_each(name):
     person = Target.load(name)
     rest = person.neutral
     points = np.array([*talking(rest, 6), smiling(rest), blinking(rest), looking(rest, 0.03), random_face(rest, 0)])
-    renderer = Renderer(person.size, rest, PRESETS["fast"], person.part("prior"), person.part("generator"), "cpu")
+    renderer = LandmarkRenderer(
+        person.size, rest, PRESETS["fast"], person.part("prior"), person.part("generator"), "cpu"
+    )
     renderer.pixels = TorchPixels(torch.device("cpu"))  # what CUDA takes
     renderer.prior, renderer._edge = Prior(person.part("prior"), rest, renderer.pixels), torch.tensor(renderer._edge)
-    for batched, face in zip(renderer.render_all(points), points, strict=True):
-        assert cv2.absdiff(batched, person.renderer("cpu").render(face)).max() <= 3
+    for batched, face in zip(renderer.draw_all(points), points, strict=True):
+        assert cv2.absdiff(batched, person.renderer("cpu").draw(face)).max() <= 3
 
 
 def test_a_smaller_target_draws_the_same_picture_at_half_the_size(target):
     person = Target.load("blend")
     face = blinking(smiling(moved(person.neutral, (9, 4), 0.1)), 0.5)
-    wanted = cv2.resize(person.renderer().render(face), (256, 256), interpolation=cv2.INTER_AREA)
-    assert cv2.PSNR(person.smaller.renderer().render((face - 0.5) / 2), wanted) > 38 and target.smaller is target
+    wanted = cv2.resize(person.renderer().draw(face), (256, 256), interpolation=cv2.INTER_AREA)
+    assert cv2.PSNR(person.smaller.renderer().draw((face - 0.5) / 2), wanted) > 38 and target.smaller is target

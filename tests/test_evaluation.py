@@ -43,9 +43,7 @@ def test_likeness_of_a_known_error(target):
 
 @pytest.mark.usefixtures("recogniser")
 def test_the_command_gives_a_table_json_and_a_page(target, clip, tmp_path):
-    other = write_clip(
-        tmp_path / "other.mp4", list(target.renderer().render_all(talking(stranger(target.neutral), 36)))
-    )
+    other = write_clip(tmp_path / "other.mp4", list(target.renderer().draw_all(talking(stranger(target.neutral), 36))))
     Target(target.info.model_copy(update={"name": MARKUP}), target.tensors).save(tmp_path / "t")
     arguments = ["evaluate", other, "--target", tmp_path / "t", "--held-out", clip, "--out", tmp_path / "report"]
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

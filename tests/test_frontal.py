@@ -25,7 +25,7 @@ from reenact.lfc.gan.networks import on_device
 from reenact.media.pictures import read_picture
 from reenact.plumbing.progress import silent
 from reenact.settings import FrontalSettings
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 from reenact.training.frontal.trainer import picture_losses
 
 # Height, width and channels.
@@ -119,7 +119,7 @@ def test_the_losses():
 def turned(person, yaw):
     rest = person.neutral
     face = Pose(yaw, 0, 0, width(rest), centre(rest)).project(shapes().head(rest), 0 * rest)
-    return person.renderer().render(Relative(rest).convert(face, rest, None))
+    return person.renderer().draw(Relative(rest).convert(face, rest, None))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -59,7 +59,7 @@ def test_each_delaunay_triangle_of_both_faces_is_warped_affinely(target):
 def source(target):
     neutral = stranger(target.neutral)
     points = moved(open_mouth(neutral, 0.15), (6, 3), 0.1)
-    return points, neutral, target.renderer().render(points)
+    return points, neutral, target.renderer().draw(points)
 
 
 def test_algorithm_2(target, source):

@@ -18,7 +18,7 @@ PEOPLE = ("blend", "blend-2", "grid-s1")
 
 def drawn(name, change=lambda face: face):
     target = Target.load(name)
-    return target.renderer().render(points := change(target.neutral)), points
+    return target.renderer().draw(points := change(target.neutral)), points
 
 
 def saved(path, picture):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
 from reenact.media.pictures import read_picture
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 CONSENT = "Drawn by a bundled target, for a test"
 
@@ -48,7 +48,7 @@ def test_one_photo_needs_no_generator_and_keeps_no_picture_unasked(wide_photo, t
 
 def test_a_closed_mouth_opens_on_teeth(framed):
     face = smiling(framed.neutral)
-    picture = framed.renderer().render(face)
+    picture = framed.renderer().draw(face)
     x, y = np.round(face[[62, 62, 66]].mean(0)).astype(int)
     red, green, _ = picture[y - 1 : y + 2, x - 4 : x + 5].mean((0, 1))
     assert green > 120 and green > 0.8 * red and gap(Tracker().track(picture, 0)) == pytest.approx(gap(face), abs=0.02)
@@ -56,7 +56,7 @@ def test_a_closed_mouth_opens_on_teeth(framed):
 
 def test_a_smiling_photo_closes_its_lips_and_keeps_its_own_teeth(nobody, tmp_path):
     tensors = nobody.tensors | {"prior.teeth.row": nobody.tensors["prior.teeth.row"] * np.float16([0.8, 1, 1.2, 1])}
-    photo = saved(tmp_path / "a.png", Target(nobody.info, tensors).renderer().render(smiling(nobody.neutral, 1.2)))
+    photo = saved(tmp_path / "a.png", Target(nobody.info, tensors).renderer().draw(smiling(nobody.neutral, 1.2)))
     learned = train(photo, tmp_path / "t", consent=CONSENT, size=512)
     assert gap(Tracker().track(learned.portrait(), 0)) < 0.025
     red, _, blue = learned.tensors["prior.teeth.row"][18:30, 70:90, :3].astype(float).mean((0, 1))
@@ -65,14 +65,14 @@ def test_a_smiling_photo_closes_its_lips_and_keeps_its_own_teeth(nobody, tmp_pat
 
 def test_a_second_photo_makes_the_smile_the_persons_own(nobody, tmp_path):
     smile = smiling(nobody.neutral)
-    dimpled, place = nobody.renderer().render(smile), tuple(np.round(smile[48] - (18, 8)).astype(int).tolist())
+    dimpled, place = nobody.renderer().draw(smile), tuple(np.round(smile[48] - (18, 8)).astype(int).tolist())
     cv2.circle(dimpled, place, 5, (60, 30, 20), -1)
     photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", dimpled)]
     one, two = (train(photos[:n], tmp_path / f"t{n}", consent=CONSENT, size=512) for n in (1, 2))
 
     def darkest(person, face):
         x, y = np.round(face[48] - (18, 8)).astype(int)
-        return int(person.renderer().render(face)[y - 8 : y + 8, x - 8 : x + 8, 0].min())
+        return int(person.renderer().draw(face)[y - 8 : y + 8, x - 8 : x + 8, 0].min())
 
     assert darkest(two, smiling(two.neutral)) < darkest(one, smiling(one.neutral)) - 40
     for face in (two.neutral, open_mouth(two.neutral, 0.1)):
@@ -86,7 +86,7 @@ def test_at_rest_the_full_frame_is_the_photo(framed, wide_photo):
 
 def test_the_full_frame_changes_only_round_the_head_and_has_no_seam(framed, wide_photo):
     photo = read_picture(wide_photo)
-    result = framed.full_frame().pasted(framed.renderer().render(moved(framed.neutral, (8, 0), 0.1)))
+    result = framed.full_frame().pasted(framed.renderer().draw(moved(framed.neutral, (8, 0), 0.1)))
     changed = cv2.absdiff(result, photo).max(2)
     rows, columns = np.nonzero(changed)
     assert changed.max() > 80 and columns.min() > 280 and columns.max() < 830 and rows.min() > 150
@@ -111,7 +111,7 @@ def test_video_footage_keeps_one_of_its_frames_and_prepared_footage_cannot(clip,
 def test_a_black_and_white_photo_gets_no_colour(nobody, tmp_path):
     photo = saved(tmp_path / "a.png", cv2.cvtColor(nobody.portrait(), cv2.COLOR_RGB2GRAY))
     learned = train(photo, tmp_path / "t", consent=CONSENT)
-    assert np.ptp(learned.renderer().render(open_mouth(smiling(learned.neutral), 0.15)), axis=2).max() <= 1
+    assert np.ptp(learned.renderer().draw(open_mouth(smiling(learned.neutral), 0.15)), axis=2).max() <= 1
 
 
 def test_near_equal_photos_do_not_flicker(nobody, tmp_path):
@@ -119,7 +119,7 @@ def test_near_equal_photos_do_not_flicker(nobody, tmp_path):
     shaded[:, :256] = 0.88 * shaded[:, :256]
     photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", shaded)]
     learned = train(photos, tmp_path / "t", consent=CONSENT)
-    before, after = (learned.renderer().render(smiling(learned.neutral, amount)) for amount in (-0.03, 0.03))
+    before, after = (learned.renderer().draw(smiling(learned.neutral, amount)) for amount in (-0.03, 0.03))
     assert learned.info.frames == 2 and (cv2.absdiff(before, after)[100:150].max(2) > 8).sum() < 60
 
 

@@ -8,7 +8,7 @@ from faces import gap, open_mouth, scene, stranger, talking
 
 from reenact import ReenactError, Reenactor
 from reenact.media.pictures import read_picture
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.reading import Tracker
 
 
 def mouths(pictures):
@@ -28,7 +28,7 @@ def test_a_video_drives_the_target(target, clip, performance, tmp_path, converte
 
 
 def test_relative_keeps_the_targets_face_and_the_others_let_the_sources_through(target, tmp_path):
-    source = write_clip(tmp_path / "a.mp4", [target.renderer().render(stranger(target.neutral))] * 3)
+    source = write_clip(tmp_path / "a.mp4", [target.renderer().draw(stranger(target.neutral))] * 3)
     likeness = []
     for converter in ("none", "paper", "relative"):
         Reenactor(target, converter=converter, label=False).run(source, tmp_path / "out.mp4")
@@ -83,7 +83,7 @@ def test_frames_without_a_face_are_kept_and_counted(target, performance, tmp_pat
 
 
 def test_a_face_can_be_chosen(target):
-    shut, wide = target.portrait(), target.renderer().render(open_mouth(target.neutral, 0.15))
+    shut, wide = target.portrait(), target.renderer().draw(open_mouth(target.neutral, 0.15))
     both = scene((320, 640), (shut, 0, 0, 1.2), (wide, 350, 0, 1))
     default, second = mouths([Reenactor(target, face=face).photo(both) for face in (None, 2)])
     assert default < 0.04 and second > 0.1
@@ -94,12 +94,12 @@ def test_a_face_can_be_chosen(target):
 def test_a_mouth_opened_past_the_footage_is_dark_inside(target):
     face = open_mouth(target.neutral, 0.25)
     x, y = np.round(face[[62, 66]].mean(0)).astype(int)
-    assert target.renderer().render(face)[y - 3 : y + 3, x - 3 : x + 3].max() < 90
+    assert target.renderer().draw(face)[y - 3 : y + 3, x - 3 : x + 3].max() < 90
 
 
 def test_the_generator_leaves_all_but_the_face_to_the_prior(target):
     renderer, face = target.renderer(), talking(target.neutral, 5)[-1]
-    rows, columns = np.nonzero((renderer.render(face) != target.without_generator().renderer().render(face)).any(2))
+    rows, columns = np.nonzero((renderer.draw(face) != target.without_generator().renderer().draw(face)).any(2))
     assert len(rows) > 2000 and rows.max() <= face[:, 1].max() + 5
     assert face[:, 0].min() - 5 <= columns.min() and columns.max() <= face[:, 0].max() + 5
 

@@ -9,7 +9,7 @@ from reenact.face.shapes import shapes
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.head.regression import fit_regression
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.settings import PRESETS
 from reenact.training import framing
 from reenact.training.coverage import lacking
@@ -47,13 +47,13 @@ def test_a_tenth_is_held_out_in_stretches(count):
 
 def test_the_prior_draws_unseen_frames_without_a_trace_of_a_passing_background(target):
     track = talking(target.neutral, 130)
-    frames = np.array([target.without_generator().renderer().render(points) for points in track])
+    frames = np.array([target.without_generator().renderer().draw(points) for points in track])
     clean = frames.copy()
     frames[20:50, 165:200, 55:78] = 0  # something dark beside the cheek, for a while
     tensors, _ = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100))
-    prior = Renderer(256, target.neutral, PRESETS["fast"], tensors)
+    prior = LandmarkRenderer(256, target.neutral, PRESETS["fast"], tensors)
     for i in (25, 105, 115, 125):
-        drawn = prior.render(track[i])
+        drawn = prior.draw(track[i])
         assert cv2.PSNR(drawn, clean[i]) > 31 and cv2.absdiff(drawn, clean[i])[170:195, 58:75].mean() < 5
 
 

@@ -16,5 +16,5 @@ def test_format_2():
     assert (target.name, target.size, target.info.frames, target.info.real_person) == ("stored 顔", 256, 2, False)
     assert target.consent == "No real person: learned from pictures of the bundled blend-2"
     assert target.part("generator") and "no blink seen" in target.info.lacks
-    drawn = target.renderer("cpu").render(moved(smiling(target.neutral), (3, 1), 0.05))
+    drawn = target.renderer("cpu").draw(moved(smiling(target.neutral), (3, 1), 0.05))
     assert cv2.PSNR(target.full_frame("cpu").pasted(drawn), read_picture(STORED / "target-2.png")) > 45

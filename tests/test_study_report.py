@@ -255,6 +255,8 @@ def test_a_full_disk_leaves_the_earlier_file(report, folder):
 
 
 def test_the_study_never_loads_torch():
-    code = "import sys, study.cli, study.creating, study.server, study.report, study.plots; print(*sys.modules)"
+    code = (
+        "import sys, study.cli, study.design.creating, study.collect.server, study.report.formats; print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "study.collect.server" in loaded and not {"torch", "dlib", "demo"} & set(loaded)

@@ -127,7 +127,7 @@ def test_250_misshapen_files_are_refused_or_draw(tmp_path):
             try:
                 loaded = Target.load(path)
                 face = Relative(loaded.neutral, loaded.turns).convert(smiling(whole.neutral), whole.neutral, None)
-                assert loaded.full_frame("cpu").pasted(loaded.renderer("cpu").render(face)).ndim == 3, seed
+                assert loaded.full_frame("cpu").pasted(loaded.renderer("cpu").draw(face)).ndim == 3, seed
             except ReenactError as error:
                 assert refused(error, path) or "no original picture" in str(error), seed
                 refusals += 1

@@ -9,7 +9,8 @@ from reenact import Target
 from reenact.face.landmarks import centre, eye_middles, lid_gaps, normalised, roll
 from reenact.face.layout import PUPILS
 from reenact.tracking import dlib_faces
-from reenact.tracking.tracker import Tracker
+from reenact.tracking.light import grey
+from reenact.tracking.reading import Tracker
 
 
 def follow(pictures, tracker=None):
@@ -31,7 +32,7 @@ def test_a_still_face_shakes_far_less_than_the_predictor(target):
     pictures = [np.clip(portrait + random.normal(0, 4, portrait.shape), 0, 255).astype(np.uint8) for _ in range(40)]
     track, raw = (
         follow(pictures)[10:],
-        [dlib_faces.settled(dlib_faces.grey(p), target.neutral[:68]) for p in pictures[10:]],
+        [dlib_faces.settled(grey(p), target.neutral[:68]) for p in pictures[10:]],
     )
     assert np.mean(list(map(distance, track, track[1:]))) < 0.5 * np.mean(list(map(distance, raw, raw[1:])))
 
@@ -82,10 +83,7 @@ def test_the_resolution_may_change(target):
 
 
 def test_threads_can_search_at_once(performance):
-    images = [
-        dlib_faces.grey(scene((300 + 9 * i, 400), (picture, 5 * i, 0, 1)))
-        for i, picture in enumerate(performance[1][:24])
-    ]
+    images = [grey(scene((300 + 9 * i, 400), (picture, 5 * i, 0, 1))) for i, picture in enumerate(performance[1][:24])]
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_array_equal(
             list(pool.map(dlib_faces.find_faces, images)), list(map(dlib_faces.find_faces, images))
@@ -97,7 +95,7 @@ def test_a_blink_and_a_glance_are_read_on_their_own_frames(name):
     person = Target.load(name)
     rest = person.neutral
     faces = [rest] * 3 + [blinking(rest)] * 2 + [rest] * 3 + [looking(rest, 0.03)] * 2 + [looking(rest, -0.03)] * 2
-    track = np.array([normalised(points) for points in follow(map(person.renderer().render, faces))])
+    track = np.array([normalised(points) for points in follow(map(person.renderer().draw, faces))])
     lids, gaze = lid_gaps(track).mean(1), (track[:, PUPILS] - eye_middles(track)).mean(1)[:, 0]
     assert lids[3:5].max() < 0.15 * lids[0] and lids[5] > 0.7 * lids[0]
     assert gaze[8] - gaze[2] > 0.012 and gaze[10] - gaze[2] < -0.012

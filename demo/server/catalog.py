@@ -18,10 +18,11 @@ from reenact.pipeline import Reenactor
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import remove
 from reenact.plumbing.model_files import SUFFIX
-from reenact.settings import DEFAULT_TARGET
+from reenact.settings import DEFAULT_TARGET, DEFAULT_TRACKER, TrackerName
 from reenact.targets.lookup import bundled_targets, read_info, target_path
 from reenact.targets.target import Target
 
+MOTION_OPTIONS = ("converter", "expression", "pose")  # those of `RunSettings` that every tab lets a visitor set
 _MOST_OWN = 6
 _PORTRAIT = 192  # pixels: twice what a card shows
 
@@ -49,8 +50,10 @@ class _Unrepeatable(Reenactor):
 
 
 class Catalog:
-    def __init__(self, shared: Sequence[Path], storage: Storage, device: str | None) -> None:
-        self.storage, self.device = storage, device
+    def __init__(
+        self, shared: Sequence[Path], storage: Storage, device: str | None, tracker: TrackerName = DEFAULT_TRACKER
+    ) -> None:
+        self.storage, self.device, self.tracker = storage, device, tracker
         self.shared: dict[str, Target] = {}
         for target in map(Target.load, dict.fromkeys(path.resolve() for path in shared)):
             self.shared[_unused(target.name, list(self.shared))] = target
@@ -94,7 +97,9 @@ class Catalog:
         """Every result on the page comes from here, with the visible label on. `small` takes `Target.smaller`."""
         self.keep(request, target)
         chosen = self.get(request, target)
-        return _Unrepeatable(chosen.smaller if small else chosen, label=True, device=self.device, **settings)
+        return _Unrepeatable(
+            chosen.smaller if small else chosen, label=True, tracker=self.tracker, device=self.device, **settings
+        )
 
     def check_room(self, request: Any) -> None:
         if len(self._own(request)) >= _MOST_OWN:

@@ -79,9 +79,6 @@ class Guard:
                 raise HTTPException(403, _NOT_YOURS)
         except (ValueError, RecursionError):
             raise HTTPException(400) from None
-        match route.rstrip("/"), call:
-            case "call/reenact", {"data": [_, _, _, _, _, _] as data}:  # `face` is optional, but Gradio counts values
-                body = json.dumps(call | {"data": [*data, None]}).encode()
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def again() -> Message:

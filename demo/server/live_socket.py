@@ -14,19 +14,19 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from time import monotonic
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from PIL import Image
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError, model_validator
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from demo.server.catalog import Catalog
+from demo.server.catalog import MOTION_OPTIONS, Catalog
 from reenact.media.pictures import encoded_picture
 from reenact.pipeline import Reenactor
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.threads import CORES, worker_pool
-from reenact.settings import ConverterName, Settings, Strength
+from reenact.settings import RunSettings, Settings
 
 PATH = "/live/socket"
 MAX_MESSAGE = 2**20  # bytes
@@ -39,13 +39,21 @@ _REFUSED, _BUSY = 1008, 1013
 
 
 class _Request(Settings):
+    """What a client may send, beside the `MOTION_OPTIONS` of a run."""
+
+    model_config = ConfigDict(extra="allow")
     target: str | None = None
-    converter: ConverterName = "relative"
-    expression: Strength = 1
-    pose: Strength = 1
     mirror: bool = False
     events: bool = False
     action: Literal["neutral", "reset"] | None = None
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        options = self.model_extra or {}
+        if not options.keys() <= set(MOTION_OPTIONS):
+            raise ValueError("a visitor may not set that")
+        options.update(RunSettings(**options).model_dump(include=set(options)))
+        return self
 
     def drawing(self) -> dict[str, Any]:
         """The settings that a Reenactor is made with."""

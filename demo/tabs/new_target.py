@@ -59,11 +59,18 @@ def _learned(catalog: Catalog, request: gr.Request, job: Job, form: _Form, minut
     options |= {"minutes": 0, "size": 512} if photos else {}
     with collected_warnings(catalog.storage) as warnings:
         target = train(
-            paths, out, consent=form.consent, device=catalog.device, progress=job.report, preview=preview, **options
+            paths,
+            out,
+            consent=form.consent,
+            tracker=catalog.tracker,
+            device=catalog.device,
+            progress=job.report,
+            preview=preview,
+            **options,
         )
     out.unlink()
     if photos:
-        example = Reenactor(target, device=catalog.device)
+        example = Reenactor(target, tracker=catalog.tracker, device=catalog.device)
         media, said = example.run(EXAMPLE_VIDEO, job.folder / "moving.mp4", progress=job.report).path, [_MOVING]
     else:
         media, said = preview_path(out), [*target.info.sentences(), _SHEET]

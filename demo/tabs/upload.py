@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from demo.server.catalog import Catalog
+from demo.server.catalog import MOTION_OPTIONS, Catalog
 from demo.server.jobs import Job, Jobs, Kind, Shown
 from demo.server.limits import check_length
 from demo.server.problems import EXPECTED, explanation
@@ -18,8 +18,9 @@ from demo.tabs.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact.media.pictures import is_picture
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import replacing
-from reenact.settings import ConverterName
+from reenact.settings import ConverterName, RunSettings
 
+_DEFAULTS = RunSettings()
 _UPLOAD = Kind("upload", singly=True)
 
 
@@ -28,7 +29,7 @@ def _start(
 ) -> Job:
     if source is None:
         raise ReenactError("Choose a photo or a video first, record one, or click an example.")
-    settings = dict(zip(("converter", "expression", "pose", "side_by_side", "face"), values, strict=True))
+    settings = dict(zip((*MOTION_OPTIONS, "side_by_side", "face"), values, strict=True))
     settings["face"] = settings["face"] or None
     # Now, and not in its turn, when the name may be another person's.
     reenactor, path = catalog.reenactor(request, target, **settings), Path(source)
@@ -78,10 +79,10 @@ def upload_api(catalog: Catalog, jobs: Jobs) -> None:
     async def reenact(
         source: str,
         target: str = catalog.default,
-        converter: ConverterName = "relative",
-        expression: float = 1,
-        pose: float = 1,
-        side_by_side: bool = False,
+        converter: ConverterName = _DEFAULTS.converter,
+        expression: float = _DEFAULTS.expression,
+        pose: float = _DEFAULTS.pose,
+        side_by_side: bool = _DEFAULTS.side_by_side,
         face: int | None = None,
         request: gr.Request = None,  # type: ignore[assignment]
     ) -> str:

@@ -11,7 +11,7 @@ import gradio as gr
 from demo.server.limits import MAX_MINUTES
 from reenact.media.pictures import encoded_picture
 from reenact.plumbing.arrays import Picture
-from reenact.settings import MAX_STRENGTH
+from reenact.settings import MAX_STRENGTH, RunSettings
 
 STATIC = Path(__file__).parent.parent / "static"
 EXAMPLE_VIDEO, EXAMPLE_PHOTO = (STATIC.parent / "examples" / name for name in ("talking.mp4", "smiling.jpg"))
@@ -78,8 +78,12 @@ def face_choice() -> gr.Dropdown:
 
 def motion_controls() -> tuple[gr.Radio, gr.Slider, gr.Slider]:
     """The converter, and the strengths of expression and pose."""
-    converter = gr.Radio(_CONVERTERS, value="relative", label="Converter", scale=2, min_width=300)
-    expression, pose = (gr.Slider(0, MAX_STRENGTH, 1, step=0.05, label=name) for name in ("Expression", "Pose"))
+    usual = RunSettings()
+    converter = gr.Radio(_CONVERTERS, value=usual.converter, label="Converter", scale=2, min_width=300)
+    expression, pose = (
+        gr.Slider(0, MAX_STRENGTH, value, step=0.05, label=name)
+        for name, value in (("Expression", usual.expression), ("Pose", usual.pose))
+    )
     return converter, expression, pose
 
 

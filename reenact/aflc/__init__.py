@@ -1,1 +1,1 @@
-"""The Any-to-one Face Landmarks Map Converter: source landmarks in, target landmarks out."""
+"""The Any-to-one Face Landmarks Map Converter: a reading of the source in, the target's `Motion` out."""

@@ -2,39 +2,41 @@
 
 from typing import Protocol
 
-import numpy as np
-
-from reenact.face.landmarks import centre, eased, fit_head, scale_and_angle, similarity, transform, width
-from reenact.plumbing.arrays import Picture, Points
-
-# How far the target's head may leave its rest. Further, and it would leave its frame or its shoulders.
-MAX_SHIFT = np.array([0.18, 0.09])  # face widths, sideways and up or down
-MAX_ZOOM = 0.06  # the logarithm of its size
-MAX_ROLL = 0.36  # radians
+from reenact.aflc.motion import Motion
+from reenact.aflc.rests import Seen
+from reenact.face.in_frame import kept_in_frame
+from reenact.face.landmarks import centre, roll, similarity, transform, width
+from reenact.plumbing.arrays import Points
 
 
 class Converter(Protocol):
-    def convert(self, source: Points, neutral: Points, picture: Picture | None) -> Points:
-        """The target's landmarks, in the target's picture.
+    needs_picture: bool  # whether it looks at the source's picture
+    undetected: int  # frames so far in which it had to do without a face that it looked for
 
-        `source` are the landmarks in the source's `picture`, and `neutral` those of the same face at rest there.
-        Only the paper's converter looks at the picture.
-        """
+    def convert(self, seen: Seen) -> Motion:
+        """What the target is to do."""
 
 
 class Unconverted:
     """The paper's ablation: the source's own landmarks, moved to where the target's face is."""
 
+    needs_picture, undetected = False, 0
+
     def __init__(self, target: Points) -> None:
         self._target = target
 
-    def convert(self, source: Points, neutral: Points, picture: Picture | None) -> Points:
-        return kept_in_frame(transform(fit_head(neutral, self._target), source), self._target)
+    def convert(self, seen: Seen) -> Motion:
+        return Motion.fitted(placed(seen, self._target), self._target)
 
 
-def kept_in_frame(points: Points, rest: Points) -> Points:
-    """The same shape, with its shift, size and tilt away from `rest` eased off toward their limits."""
-    scale, angle = scale_and_angle(fit_head(rest, points))
-    shift = eased(centre(points) - centre(rest), MAX_SHIFT * width(rest))
-    zoom, tilt = float(np.exp(eased(np.log(scale), MAX_ZOOM))), float(eased(angle, MAX_ROLL))
-    return transform(similarity(zoom / scale, tilt - angle, centre(points), centre(rest) + shift), points)
+def placed(seen: Seen, target: Points) -> Points:
+    """The source's landmarks in the target's picture, by the one similarity that takes its usual pose to the target's.
+
+    A photo keeps its own tilt.
+    """
+    face, pose = seen.reading.points, seen.reading.pose
+    usual = seen.usual or pose
+    tilt = roll(target) - usual.roll if seen.usual else 0.0
+    size = width(face) * usual.scale / pose.scale
+    place = centre(face) + usual.position - pose.position
+    return kept_in_frame(transform(similarity(width(target) / size, tilt, place, centre(target)), face), target)

@@ -2,33 +2,34 @@
 
 import math
 
-import numpy as np
-
-from reenact.plumbing.arrays import Points
+from reenact.aflc.motion import AT_REST, Motion
+from reenact.aflc.rests import Seen
 
 _HOLD = 0.2  # seconds for which the last expression is kept, so that a missed frame or two does not show
 _TO_REST = 0.4  # seconds, the time constant of easing to rest after that
 _RETURN = 0.06  # seconds, the time constant of taking up the face again
+_NOTHING_LEFT = 1e-3  # of that return
+# A face that is lost this far round has most likely turned further, and the turn is held. By the end of that time the
+# person has more likely gone.
+_TURNED_AWAY, _HOLD_TURN = math.radians(30), 10.0
 
 
 class GapBridge:
-    """Passes the target's landmarks through, and fills the frames that have none without a jump."""
+    """Passes motions through, and fills the frames that have none without a jump."""
 
-    def __init__(self, rest: Points) -> None:
-        self._rest = self._shown = self._last = rest
-        self._seen_at = -math.inf
-        self._gap_at: float | None = None  # the last frame without a face
-        self._offset = np.zeros_like(rest)  # between what was shown in the gap and where the face came back
+    def __init__(self) -> None:
+        self._last = self._in_gap = AT_REST
+        self._seen_at = self._gap_at = -math.inf
+        self._pose_held = _HOLD
 
-    def step(self, points: Points | None, time: float) -> Points:
-        if points is None:
-            kept = math.exp(-max(0, abs(time - self._seen_at) - _HOLD) / _TO_REST)
-            self._shown, self._gap_at = self._rest + kept * (self._last - self._rest), time
-            return self._shown
-        if self._gap_at is not None:
-            self._offset, self._seen_at, self._gap_at = self._shown - points, self._gap_at, None
-        if self._offset.any():
-            self._offset = self._offset * math.exp(-abs(time - self._seen_at) / _RETURN)
-        self._shown = self._last = points + self._offset
+    def step(self, seen: Seen | None, motion: Motion | None, time: float) -> Motion:
+        if seen is None or motion is None:
+            gone = abs(time - self._seen_at)
+            kept = (math.exp(-max(0, gone - held) / _TO_REST) for held in (_HOLD, self._pose_held))
+            self._in_gap, self._gap_at = self._last.scaled(*kept), time
+            return self._in_gap
+        left = math.exp(-abs(time - self._gap_at) / _RETURN)
+        self._last = motion.toward(self._in_gap, left) if left > _NOTHING_LEFT else motion
         self._seen_at = time
-        return self._shown
+        self._pose_held = _HOLD_TURN if abs(seen.reading.pose.yaw) > _TURNED_AWAY else _HOLD
+        return self._last

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reenact.aflc.converter import Unconverted
+from reenact.aflc.converter import placed
+from reenact.aflc.motion import Motion
+from reenact.aflc.rests import Seen
 from reenact.face.landmarks import eye_middles, fit_similarity, inverse, transform
 from reenact.face.layout import ANCHORS, CHEEK, OUTLINED, PUPILS
 from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
 from reenact.tracking import dlib_faces
+from reenact.tracking.light import grey
 
 SIDE = 256  # as in the paper. A larger target would cost more, and give dlib nothing more.
 
@@ -83,7 +86,7 @@ def merged_face(
     grid, field = pixel_grid(len(source)), mesh_field(vertices, apart, triangles, len(source))
     warped_target, warped_source = sample(target, grid + (1 - alpha) * field), sample(source, grid - alpha * field)
     picture = fuse(warped_target, warped_source, beta)
-    patch, matrix = dlib_faces.cut_patch(dlib_faces.grey(picture), vertices[:OUTLINED])  # where the face was drawn
+    patch, matrix = dlib_faces.cut_patch(grey(picture), vertices[:OUTLINED])  # where the face was drawn
     detected = (
         transform(inverse(matrix), dlib_faces.predict(patch, mirrored=False)) if dlib_faces.holds_face(patch) else None
     )
@@ -93,6 +96,8 @@ def merged_face(
 class PaperConverter:
     """Algorithm 2, for one picture of the target and its landmarks. Each pair of weights is an (alpha, beta)."""
 
+    needs_picture = True
+
     def __init__(
         self,
         target: Points,
@@ -100,27 +105,27 @@ class PaperConverter:
         cheek_weights: tuple[float, float] = CHEEK_WEIGHTS,
         rest_weights: tuple[float, float] = REST_WEIGHTS,
     ) -> None:
-        self._scale, self._pupils = len(portrait) / SIDE, target[PUPILS] - eye_middles(target)
+        self._neutral, self._scale = target, len(portrait) / SIDE
         target = (target + 0.5) / self._scale - 0.5
         self._target, self._portrait = (
             target[:OUTLINED],
             cv2.resize(portrait, (SIDE, SIDE), interpolation=cv2.INTER_AREA),
         )
         self._weights = cheek_weights, rest_weights
-        self._placing = Unconverted(target)
         self.undetected = 0  # frames in which a merged face was not detected
 
-    def steps(self, source: Points, neutral: Points, picture: Picture) -> Steps:
-        placed = self._placing.convert(source, neutral, picture)[:OUTLINED]
-        picture = resample(picture, fit_similarity(source[:OUTLINED], placed), SIDE)
-        matrix = anchor_similarity(self._target, placed)
+    def steps(self, seen: Seen) -> Steps:
+        assert seen.picture is not None, "Algorithm 2 needs the source's picture"
+        points = placed(seen, self._target)[:OUTLINED]
+        picture = resample(seen.picture, fit_similarity(seen.reading.points[:OUTLINED], points), SIDE)
+        matrix = anchor_similarity(self._target, points)
         target, target_points = resample(self._portrait, matrix, SIDE), transfer(matrix, self._target)
-        cheek, rest = (merged_face(picture, placed, target, target_points, *pair) for pair in self._weights)
-        return Steps(picture, placed, target, target_points, cheek, rest)
+        cheek, rest = (merged_face(picture, points, target, target_points, *pair) for pair in self._weights)
+        return Steps(picture, points, target, target_points, cheek, rest)
 
-    def convert(self, source: Points, neutral: Points, picture: Picture | None) -> Points:
-        assert picture is not None, "Algorithm 2 needs the source's picture"
-        steps = self.steps(source, neutral, picture)
+    def convert(self, seen: Seen) -> Motion:
+        steps = self.steps(seen)
         self.undetected += steps.cheek_face.detected is None or steps.rest_face.detected is None
         points = (steps.landmarks + 0.5) * self._scale - 0.5
-        return np.vstack([points, eye_middles(points) + self._pupils])  # it knows nothing of gaze
+        pupils = eye_middles(points) + self._neutral[PUPILS] - eye_middles(self._neutral)  # it knows nothing of gaze
+        return Motion.fitted(np.vstack([points, pupils]), self._neutral)

@@ -1,12 +1,38 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from reenact.settings import RunSettings, TrackerName
+
+_RUN = RunSettings.model_fields
+_ALPHA_BETA = tuple[float, float], "ALPHA BETA"
+# The options whose type Typer cannot read from `RunSettings`: the type that it is given, and what the help shows.
+_TYPED: dict[str, tuple[Any, str]] = {
+    "rest": (str | None, "PHOTO|SECONDS"),
+    "cheek_weights": _ALPHA_BETA,
+    "rest_weights": _ALPHA_BETA,
+}
+
 FootageArgument = Annotated[list[Path], Argument(help="Videos, photos, or folders of them.")]
 TargetOption = Annotated[str, Option(help="A bundled name, a target file, or hf://OWNER/REPO/FILE.")]
-FaceOption = Annotated[int | None, Option(help="Which of several faces, from 1 at the left.  [default: the largest]")]
+FaceOption = Annotated[int | None, Option(help=_RUN["face"].description)]
+TrackerOption = Annotated[TrackerName, Option(help=_RUN["tracker"].description)]
 DeviceOption = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu.  [default: the best present]")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace a file that is not an earlier result.")]
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes `**options` one option for each of `RunSettings`."""
+    parameters = [given for given in signature(command).parameters.values() if given.kind != Parameter.VAR_KEYWORD]
+    for name, field in _RUN.items():
+        kind, metavar = _TYPED.get(name, (field.annotation, None))
+        flag = [f"--{name.replace('_', '-')}"] * (field.default is False)  # with no --no- beside it
+        annotation = Annotated[kind, Option(*flag, metavar=metavar, help=field.description)]  # type: ignore[valid-type]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation))
+    vars(command)["__signature__"] = signature(command).replace(parameters=parameters)
+    return command

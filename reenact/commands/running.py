@@ -2,11 +2,17 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, OverwriteOption, TargetOption
+from reenact.commands.options import (
+    DeviceOption,
+    FootageArgument,
+    OverwriteOption,
+    TargetOption,
+    with_run_options,
+)
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import check_output, new_folder
 from reenact.plumbing.terminal import console, showing_progress
@@ -15,59 +21,38 @@ from reenact.settings import (
     CHEEK_WEIGHTS,
     DEFAULT_TARGET,
     REST_WEIGHTS,
-    ConverterName,
+    RunSettings,
+    checked,
 )
 
 if TYPE_CHECKING:
     from reenact.pipeline import Reenactor
 
 
+@with_run_options
 def run(
     sources: Annotated[list[Path], Argument(help="A photo or a video of any face; or several, or folders of them.")],
     out: Annotated[Path, Option(help="The result: .mp4 for a video, .png or .jpg for a photo, a folder for several.")],
     target: TargetOption = DEFAULT_TARGET,
-    converter: Annotated[
-        ConverterName, Option(help="relative keeps the target's shape best; the others are the paper's.")
-    ] = "relative",
-    expression: Annotated[float, Option(help="The strength of expressions, from 0 to 2.")] = 1.0,
-    pose: Annotated[float, Option(help="The strength of head movement, from 0 to 2.")] = 1.0,
-    side_by_side: Annotated[bool, Option("--side-by-side", help="Show source, landmark map and result.")] = False,
-    full_frame: Annotated[bool, Option("--full-frame", help="Put the result into the target's own picture.")] = False,
-    face: FaceOption = None,
-    label: Annotated[bool, Option(help="The visible tag. The mark in the metadata always stays.")] = True,
-    cheek_weights: Annotated[
-        tuple[float, float],
-        Option(metavar="ALPHA BETA", help="For --converter paper: the merged face that gives the cheek."),
-    ] = CHEEK_WEIGHTS,
-    rest_weights: Annotated[
-        tuple[float, float], Option(metavar="ALPHA BETA", help="For --converter paper: the one that gives the rest.")
-    ] = REST_WEIGHTS,
     device: DeviceOption = None,
     overwrite: OverwriteOption = False,
+    **options: Any,
 ) -> None:
     """Drive a target with the face in a photo or a video."""
     from reenact.media.reader import video_in
 
-    if converter != "paper" and (cheek_weights, rest_weights) != (CHEEK_WEIGHTS, REST_WEIGHTS):
+    settings = checked(RunSettings, **options)
+    if settings.converter != "paper" and (settings.cheek_weights, settings.rest_weights) != (
+        CHEEK_WEIGHTS,
+        REST_WEIGHTS,
+    ):
         raise ReenactError("--cheek-weights and --rest-weights set the paper's converter. Add --converter paper.")
     if single := len(sources) == 1 and not sources[0].is_dir() and not out.is_dir():
         video_in(sources[0])  # before the seconds that loading a network takes
         check_output(out, sources[0])
     from reenact.pipeline import Reenactor
 
-    reenactor = Reenactor(
-        target,
-        converter=converter,
-        expression=expression,
-        pose=pose,
-        label=label,
-        side_by_side=side_by_side,
-        full_frame=full_frame,
-        face=face,
-        cheek_weights=cheek_weights,
-        rest_weights=rest_weights,
-        device=device,
-    )
+    reenactor = Reenactor(target, device=device, **options)
     if not single:
         return _run_all(reenactor, sources, out, overwrite=overwrite)
     with showing_progress() as progress:

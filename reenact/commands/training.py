@@ -5,10 +5,11 @@ from typing import Annotated, cast
 
 from typer import Option
 
-from reenact.commands.options import DeviceOption, FaceOption, FootageArgument
+from reenact.commands.options import DeviceOption, FaceOption, FootageArgument, TrackerOption
 from reenact.plumbing.terminal import resumable, showing_progress
 from reenact.plumbing.wording import counted, plain
 from reenact.settings import (
+    DEFAULT_TRACKER,
     PRESETS,
     FeaturesName,
     PresetName,
@@ -34,6 +35,7 @@ def train(
         FeaturesName | None, Option(help="The network of the identity loss." + _by_preset("features"))
     ] = None,
     face: FaceOption = None,
+    tracker: TrackerOption = DEFAULT_TRACKER,
     full_frame: Annotated[bool, Option("--full-frame", help="Keep one whole picture, for `run --full-frame`.")] = False,
     frontalize: Annotated[
         bool, Option("--frontalize", help="First turn one photo from the side to the front.")
@@ -57,6 +59,7 @@ def train(
             minutes=minutes,
             features=features,
             face=face,
+            tracker=tracker,
             full_frame=full_frame,
             frontalize=frontalize,
             seed=seed,
@@ -78,10 +81,11 @@ def prepare(
     out: Annotated[Path, Option(help="The new folder to write.")],
     size: Annotated[int, Option(metavar="256|512", help="The frames' side in pixels.")] = 256,
     face: FaceOption = None,
+    tracker: TrackerOption = DEFAULT_TRACKER,
 ) -> None:
-    """Cut footage into frames and landmarks. `train` takes these on a server without dlib or PyAV."""
+    """Cut footage into frames and landmarks. `train` takes these on a server without a tracker or PyAV."""
     from reenact.training import job
 
     with showing_progress() as progress:
-        job.prepare(footage, out, size=cast(Size, size), face=face, progress=progress)
+        job.prepare(footage, out, size=cast(Size, size), face=face, tracker=tracker, progress=progress)
     print(f"Wrote {plain(out)}. Give this folder to `reenact train` as its footage.")

@@ -9,15 +9,16 @@ import numpy as np
 
 from reenact.face.landmarks import box, lid_gaps, lip_gap, normalised, nose_offset
 from reenact.face.layout import BROWS, EYES, MOUTH, NOSE
-from reenact.face.weights import recognition_weights
+from reenact.face.weights import DLIB_RECOGNISER
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import dlib_faces
+from reenact.tracking.light import grey
 
 MOTIONS = ("mouth", "smile", "eyes", "yaw")
 
 
 def face_in(picture: Picture) -> Points | None:
-    faces = dlib_faces.find_faces(dlib_faces.grey(picture))
+    faces = dlib_faces.find_faces(grey(picture))
     return dlib_faces.largest(faces) if faces else None
 
 
@@ -46,7 +47,7 @@ def likeness(real: Picture, drawn: Picture, face: Points, margin: float) -> dict
 
 
 def _detail(picture: Picture) -> float:
-    denoised = cv2.GaussianBlur(dlib_faces.grey(picture).astype(np.float32), (3, 3), 0.6)
+    denoised = cv2.GaussianBlur(grey(picture).astype(np.float32), (3, 3), 0.6)
     return float(np.abs(cv2.Laplacian(denoised, cv2.CV_32F)).mean()) + 1e-6
 
 
@@ -59,7 +60,7 @@ class Recogniser:
     """dlib's descriptors. Two pictures of one person are under about 0.5 apart, and strangers about 0.8."""
 
     def __init__(self) -> None:
-        self._model = _recogniser(str(recognition_weights()))
+        self._model = _recogniser(str(DLIB_RECOGNISER.path()))
 
     def describe(self, picture: Picture, face: Points) -> Array:
         points = dlib.points([dlib.point(*point) for point in np.round(face).astype(int).tolist()])

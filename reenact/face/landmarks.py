@@ -2,17 +2,22 @@
 
 import cmath
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 
 from reenact.face.layout import (
+    BESIDE_CHIN,
     CHEEK,
+    CHIN,
     EARS,
     EYE_CORNERS,
+    INNER_CORNERS,
     LOWER_LIDS,
     LOWER_LIP,
     LOWER_LIP_BOTTOM,
+    LOWER_LIP_SIDES,
     MIRROR,
     MOUTH_CORNERS,
     NOSE_TIP,
@@ -21,12 +26,22 @@ from reenact.face.layout import (
     UNDER_FOREHEAD,
     UPPER_LIDS,
     UPPER_LIP,
+    UPPER_LIP_SIDES,
     UPPER_LIP_TOP,
 )
 from reenact.plumbing.arrays import Array, Matrix, Points
 
 _RIGID_SHARE = np.isin(np.arange(OUTLINED), RIGID) / len(RIGID)
 _WIDTH_PER_SPREAD = 2.92  # of the average face: from cheek to cheek, over the rigid points' distance from their centre
+# As lips close, the upper one's edge comes down by this share of the gap, and these points by theirs.
+_UPPER_LIP_CLOSES = 0.35
+_CLOSING = (
+    (UPPER_LIP_TOP, 0.3),
+    (np.r_[UPPER_LIP_SIDES, MOUTH_CORNERS, INNER_CORNERS], 0.2),
+    (LOWER_LIP_BOTTOM, -0.6),
+    (np.r_[LOWER_LIP_SIDES, CHIN], -0.35),
+    (BESIDE_CHIN, -0.2),
+)
 _FOREHEAD = 0.14  # face widths above the brows: bare skin on nearly everyone
 
 
@@ -164,8 +179,24 @@ def uncrossed(level: Points, least: float) -> Points:
     return result
 
 
+def with_lips_closed(level: Points, touching: float) -> Points:
+    """A level face with its lips no more than `touching` apart, and its jaw raised to match."""
+    result, gaps = level.copy(), ((level[LOWER_LIP] - level[UPPER_LIP])[:, 1] - touching).clip(0)
+    result[UPPER_LIP, 1] += _UPPER_LIP_CLOSES * gaps
+    result[LOWER_LIP, 1] -= (1 - _UPPER_LIP_CLOSES) * gaps
+    for points, share in _CLOSING:
+        result[points, 1] += share * gaps.mean()
+    return result
+
+
 def eased(value: Array | float, limit: Array | float) -> Array:
     """`value` as it is up to half of `limit`, and from there bending smoothly so that it never passes `limit`."""
     half = np.divide(limit, 2)
     straight = np.clip(value, -half, half)
     return straight + half * np.tanh((value - straight) / half)
+
+
+def ramp(x: Any, start: Any = 0.0, stop: Any = 1.0) -> Any:
+    """0 up to `start`, 1 from `stop`, and a smooth step between; for NumPy's numbers and torch's."""
+    t = ((x - start) / (stop - start)).clip(0, 1)
+    return t * t * (3 - 2 * t)

@@ -30,17 +30,46 @@ class Pose:
         camera = self.camera
         return head @ camera.T + expression @ camera[:, :2].T + self.position
 
+    def mirrored(self, across: int = 1) -> "Pose":
+        """The pose in the mirror image of a picture that is so many pixels wide. By default the mirror is at x = 0."""
+        return Pose(-self.yaw, self.pitch, -self.roll, self.scale, self.position * (-1, 1) + (across - 1, 0))
+
+    def numbers(self) -> Array:
+        """The six as one array, in which poses can be averaged and scaled. The scale is its logarithm there."""
+        return np.array([self.yaw, self.pitch, self.roll, math.log(self.scale), *self.position])
+
+    @classmethod
+    def of(cls, numbers: Array) -> "Pose":
+        yaw, pitch, roll, zoom = numbers[:4].tolist()
+        return cls(yaw, pitch, roll, math.exp(zoom), numbers[4:])
+
+
+def _angles(camera: Array) -> tuple[float, float, float]:
+    """Yaw, pitch and roll, from the first two rows of a rotation."""
+    x, y = camera.tolist()
+    z = [x[i] * y[j] - x[j] * y[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return math.atan2(-z[0], z[2]), math.atan2(-z[1], math.hypot(z[0], z[2])), math.atan2(-x[1], y[1])
+
+
+def fit_pose(points: Array, head: Array) -> tuple[Pose, Array]:
+    """The pose that takes a (70, 3) head closest to landmarks that have depth too; and those with it taken away."""
+    middle, place = head[RIGID].mean(0), points[RIGID].mean(0)
+    rigid = head[RIGID] - middle
+    u, spreads, vt = np.linalg.svd((points[RIGID] - place).T @ rigid)
+    u[:, 2] *= np.linalg.det(u @ vt)  # a rotation, never a reflection
+    rotation, scale = u @ vt, spreads.sum() / np.vdot(rigid, rigid)
+    pose = Pose(*_angles(rotation[:2]), scale, (place - scale * rotation @ middle)[:2])
+    return pose, (points - place) @ rotation / scale + middle
+
 
 def split_pose(points: Points, head: Array) -> tuple[Pose, Points]:
     """The pose of a (70, 3) head that explains the rigid landmarks, and the expression that explains the remainder."""
     middle = head[RIGID].mean(0)
     rigid = head[RIGID] - middle
     u, scales, vt = np.linalg.svd(np.linalg.solve(rigid.T @ rigid, rigid.T @ points[RIGID]).T, full_matrices=False)
-    x, y = (u @ vt).tolist()  # the rotation nearest to the best affine camera
-    z = [x[i] * y[j] - x[j] * y[i] for i, j in ((1, 2), (2, 0), (0, 1))]
-    yaw, pitch, roll = math.atan2(-z[0], z[2]), math.atan2(-z[1], math.hypot(z[0], z[2])), math.atan2(-x[1], y[1])
-    camera = scales.mean() * np.array([x, y])
-    pose = Pose(yaw, pitch, roll, scales.mean(), points[RIGID].mean(0) - camera @ middle)
+    rotation = u @ vt  # the nearest to the best affine camera
+    camera = scales.mean() * rotation
+    pose = Pose(*_angles(rotation), scales.mean(), points[RIGID].mean(0) - camera @ middle)
     # The small ridge keeps a face seen almost edge-on from getting a huge expression.
     plane = camera[:, :2]
     back = np.linalg.solve(plane.T @ plane + 1e-4 * pose.scale**2 * np.eye(2), plane.T)

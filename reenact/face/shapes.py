@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.face.landmarks import normalised
+from reenact.face.landmarks import aligned, mouth_width, normalised
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.model_files import BUNDLED
 
@@ -27,3 +27,11 @@ class Shapes:
 @cache
 def shapes() -> Shapes:
     return Shapes(**load_file(FILE))
+
+
+def smile_shown(face: Points) -> float:
+    """How much of the width of one face's mouth is likely to be a smile, in face widths."""
+    model = shapes()
+    return max(
+        0.0, float(mouth_width((model.motion @ (aligned(face, model.mean) - model.mean).ravel()).reshape(-1, 2)))
+    )

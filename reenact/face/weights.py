@@ -1,4 +1,7 @@
-"""Finding dlib's weights. `python -m reenact.face.weights` fetches the landmarks' if need be and prints the path."""
+"""Finding the trackers' weights, which are other people's and so are not bundled.
+
+`python -m reenact.face.weights [dlib|mesh]` fetches one tracker's if need be, and prints their paths.
+"""
 
 import bz2
 import hashlib
@@ -6,76 +9,107 @@ import logging
 import os
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from reenact.plumbing.download import download
 from reenact.plumbing.errors import ReenactError, downloading
 from reenact.plumbing.files import replacing
 
-NAME = "shape_predictor_68_face_landmarks.dat"
-SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
-_RECOGNISER = "dlib_face_recognition_resnet_model_v1.dat"
-_RECOGNISER_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"
-RELEASE = f"https://github.com/davisking/dlib-models/raw/master/{NAME}.bz2"
-# Where Debian's libdlib-data puts the file: unpacked into the virtual environment by `make`, or installed.
+VARIABLE = "REENACT_MODELS"
+# Where Debian's libdlib-data puts its file: unpacked into the virtual environment by `make`, or installed.
 FOLDERS = (Path(sys.prefix) / "share/dlib", Path("/usr/share/dlib"))
+_DLIB = "https://github.com/davisking/dlib-models/raw/master"
+_GOOGLE = "https://storage.googleapis.com"
 
-log = logging.getLogger(__name__)
+
+class Unobtainable(ReenactError):
+    """Weights that are not on this machine and could not be downloaded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights:
+    name: str
+    sha256: str
+    address: str
+    patience: float = 30  # seconds to wait for the server's answer
+    advice: str = "Set"  # the start of the sentence that says what to do without a download
+
+    def path(self) -> Path:
+        """The checked file: from the folder in REENACT_MODELS, Debian's package or the cache, or else downloaded."""
+        if (named := os.environ.get(VARIABLE)) and not Path(named).is_dir():
+            raise ReenactError(f"{named}: no such folder. Put the weights there, or unset {VARIABLE}.")
+        for folder in [*([Path(named)] if named else []), *FOLDERS]:
+            if (folder / self.name).is_file():
+                return self._checked(folder / self.name)
+        from platformdirs import user_cache_path
+
+        cached = user_cache_path("face-reenact") / self.name
+        return self._checked(cached) if cached.is_file() else self._downloaded(cached)
+
+    def _is_genuine(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
+    def _checked(self, path: Path) -> Path:
+        if not self._is_genuine(path):
+            raise ReenactError(f"{path}: these are the wrong weights (the checksum differs). Delete or replace them.")
+        return path
+
+    def _downloaded(self, path: Path) -> Path:
+        failure = f"{self.name} could not be downloaded from {self.address}. "
+        failure += f"{self.advice} {VARIABLE} to a folder that holds the file."
+        with downloading(failure, Unobtainable), download(self.address, self.name, self.patience) as received:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as partial:
+                with partial.open("wb") as file:
+                    shutil.copyfileobj(bz2.open(received) if self.address.endswith(".bz2") else received, file)  # noqa: SIM115
+                if not self._is_genuine(partial):
+                    raise OSError("the checksum differs")
+        return path
+
+
+DLIB_LANDMARKS = Weights(
+    name="shape_predictor_68_face_landmarks.dat",
+    sha256="fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
+    address=f"{_DLIB}/shape_predictor_68_face_landmarks.dat.bz2",
+    advice="Install Debian's libdlib-data, or set",
+)
+DLIB_RECOGNISER = Weights(  # only measuring needs it
+    name="dlib_face_recognition_resnet_model_v1.dat",
+    sha256="55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    address=f"{_DLIB}/dlib_face_recognition_resnet_model_v1.dat.bz2",
+)
+_MESH_PATIENCE = 3  # dlib can take over, so nobody is kept waiting for long
+MESH_BUNDLE = Weights(  # a zip of the mesh and blendshape networks
+    name="face_landmarker.task",
+    sha256="64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
+    address=f"{_GOOGLE}/mediapipe-models/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
+    patience=_MESH_PATIENCE,
+)
+MESH_DETECTOR = Weights(
+    name="face_detection_full_range_sparse.tflite",
+    sha256="2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
+    address=f"{_GOOGLE}/mediapipe-assets/tasks/testdata/vision/face_detection_full_range_sparse.tflite"
+    "?generation=1782184637874534",
+    patience=_MESH_PATIENCE,
+)
 
 
 def landmark_weights() -> Path:
-    return _weights(NAME, SHA256, RELEASE, "Install Debian's libdlib-data, or set")
+    return DLIB_LANDMARKS.path()
 
 
-def recognition_weights() -> Path:
-    """Those of dlib's face recogniser, which only measuring needs."""
-    return _weights(_RECOGNISER, _RECOGNISER_SHA256, RELEASE.replace(NAME, _RECOGNISER), "Set")
-
-
-def _weights(name: str, checksum: str, release: str, advice: str) -> Path:
-    """The checked file: from the folder in REENACT_MODELS, from Debian's package, or from dlib's release."""
-    if named := os.environ.get("REENACT_MODELS"):
-        path = Path(named) / name
-        if not path.is_file():
-            raise ReenactError(f"{path}: no such file. Put dlib's weights there, or unset REENACT_MODELS.")
-    else:
-        installed = next((folder / name for folder in FOLDERS if (folder / name).is_file()), None)
-        path = installed or _cached(name, checksum, release, advice)
-    if not _is_genuine(path, checksum):
-        raise ReenactError(f"{path}: these are not dlib's weights (the checksum differs). Delete or replace the file.")
-    return path
-
-
-def _is_genuine(path: Path, checksum: str) -> bool:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == checksum
-
-
-def _cached(name: str, checksum: str, release: str, advice: str) -> Path:
-    import pooch
-
-    path = Path(pooch.os_cache("face-reenact")) / name
-    if path.is_file():
-        return path
-    log.info("Downloading dlib's weights, once, from %s", release)
-    with downloading(
-        f"{name}: dlib's weights could not be downloaded from {release}. "
-        f"{advice} REENACT_MODELS to a folder that holds the file."
-    ):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory() as folder, replacing(path) as partial:
-            packed = Path(folder) / "weights.bz2"
-            pooch.HTTPDownloader(timeout=30)(release, str(packed), None)
-            with bz2.open(packed) as unpacked, partial.open("wb") as file:
-                shutil.copyfileobj(unpacked, file)
-            if not _is_genuine(partial, checksum):
-                raise OSError("the checksum differs")
-    return path
+def mesh_weights() -> tuple[Path, Path]:
+    """The bundle, and the detector."""
+    return MESH_BUNDLE.path(), MESH_DETECTOR.path()
 
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    if sys.argv[1:] not in ([], ["dlib"], ["mesh"]):
+        sys.exit(__doc__)
     try:
-        print(landmark_weights())
+        print(*(mesh_weights() if sys.argv[1:] == ["mesh"] else [landmark_weights()]), sep="\n")
     except ReenactError as problem:
         sys.exit(str(problem))

@@ -9,6 +9,7 @@ from reenact.face.shapes import shapes
 from reenact.frontal.layout import MARGIN, TEMPLATE, View, centres_of
 from reenact.lfc.gan.networks import from_network
 from reenact.tracking import dlib_faces
+from reenact.tracking.light import grey
 
 _REACH = 10  # pixels from the template. Early in training the picture is no face, and the predictor answers anyway.
 
@@ -18,6 +19,6 @@ def found_centres(pictures: Tensor) -> Tensor:
     usual = View.of(np.zeros((MARGIN, MARGIN, 3), np.uint8), 100 * shapes().mean).face
     centres = []
     for picture in from_network(pictures).cpu().numpy():
-        patch, matrix = dlib_faces.cut_patch(dlib_faces.grey(np.ascontiguousarray(picture)), usual)
+        patch, matrix = dlib_faces.cut_patch(grey(np.ascontiguousarray(picture)), usual)
         centres.append(centres_of(transform(inverse(matrix), dlib_faces.predict(patch, mirrored=False))))
     return torch.from_numpy(np.array(TEMPLATE) + np.clip(np.array(centres) - TEMPLATE, -_REACH, _REACH))

@@ -16,6 +16,7 @@ from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.progress import Progress
 from reenact.plumbing.threads import CORES, mapped
 from reenact.tracking import dlib_faces
+from reenact.tracking.light import grey
 
 FIVE_SUFFIX = ".5pt"
 _FRONT = "front"
@@ -49,7 +50,7 @@ def five_beside(path: Path) -> Points | None:
 
 
 def found_view(picture: Picture, *, thorough: bool = True) -> View | None:
-    faces = dlib_faces.find_faces(dlib_faces.grey(picture), thorough=thorough)
+    faces = dlib_faces.find_faces(grey(picture), thorough=thorough)
     return View.of(picture, dlib_faces.largest(faces)) if faces else None
 
 

@@ -29,11 +29,11 @@ def from_system(error: OSError) -> ReenactError:
 
 
 @contextmanager
-def downloading(failure: str) -> Iterator[None]:
+def downloading(failure: str, kind: type[ReenactError] = ReenactError) -> Iterator[None]:
     """Give this message for whatever goes wrong, since each client has errors of its own; unless it is the disk."""
     try:
         yield
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _NOT_WRITABLE:
             raise
-        raise ReenactError(failure) from error
+        raise kind(failure) from error

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
 import typer
 from rich import progress as bars
@@ -61,14 +62,33 @@ def typed(context: typer.Context, name: str) -> bool:
     return getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE"
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"face-reenact {version('face-reenact')}")
+        raise typer.Exit
+
+
+VersionOption = Annotated[
+    bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+]
+
+
 def command_group(description: str | None = None) -> typer.Typer:
-    return typer.Typer(
+    app = typer.Typer(
         help=description,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+
+    @app.callback()
+    def options(version: VersionOption = False) -> None:
+        pass
+
+    return app
 
 
 def run_command(app: typer.Typer) -> None:

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import inverse, transform
-from reenact.lfc.head.pixels import ramp
+from reenact.face.landmarks import inverse, ramp, transform
 from reenact.plumbing.arrays import Array, Matrix, Picture
 
 _FEATHER = 0.06  # of the square's side

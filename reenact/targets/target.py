@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from reenact.lfc.head.prior import halved
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import PathLike
@@ -23,7 +23,7 @@ class Target:
     info: TargetInfo
     tensors: dict[str, Array] = field(repr=False)  # "neutral", "turns", "prior.*", "generator.*", "frame.*"
     path: Path | None = None  # of the file that it was loaded from
-    _renderers: dict[str | None, Renderer] = field(default_factory=dict, init=False, repr=False)
+    _renderers: dict[str | None, LandmarkRenderer] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -55,12 +55,14 @@ class Target:
     def checksum(self) -> str:
         return digest(self.tensors)
 
-    def renderer(self, device: str | None = None) -> Renderer:
+    def renderer(self, device: str | None = None) -> LandmarkRenderer:
         """The LFC, made once for each device."""
         if device not in self._renderers:
             preset, tensors = PRESETS[self.info.settings.preset], (self.part("prior"), self.part("generator"))
             try:
-                self._renderers[device] = Renderer(self.size, self.neutral, preset, *tensors, device)
+                self._renderers[device] = LandmarkRenderer(
+                    self.size, self.neutral, preset, *tensors, device, self.turns
+                )
             except Misfit as error:  # only torch can tell that of a generator
                 raise FILE.damaged(self.path or self.name) from error
         return self._renderers[device]
@@ -80,7 +82,7 @@ class Target:
 
     def portrait(self, device: str | None = None) -> Picture:
         """The person at rest, as the model draws them."""
-        return self.renderer(device).render(self.neutral)
+        return self.renderer(device).draw(self.neutral)
 
     def full_frame(self, device: str | None = None) -> FullFrame:
         if "frame.picture" not in self.tensors:

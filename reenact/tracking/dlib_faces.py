@@ -12,7 +12,8 @@ import numpy as np
 from reenact.face.landmarks import centre, flipped, inverse, similarity, transform, upright, width
 from reenact.face.warp import resample
 from reenact.face.weights import landmark_weights
-from reenact.plumbing.arrays import Array, Matrix, Picture, Points
+from reenact.plumbing.arrays import Array, Matrix, Points
+from reenact.tracking.light import SHADOW, grey, lit
 
 # The predictor always sees a level face of one size. It answers in whole pixels, so that size is generous.
 PATCH = 288
@@ -23,11 +24,7 @@ _BOX, _BOX_DROP = 1.08 * PATCH_FACE, 0.096 * PATCH_FACE
 NO_FACE = -0.6  # a score. Finding a face takes 0, but one that is known may be turned or partly covered.
 QUICK_SEARCH = 400  # pixels on the picture's shorter side
 _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
-# The predictor compares pixels by fixed amounts, so in a dim room it sees half of the motion, or none. A face is
-# therefore given at least this standard deviation of its grey levels, which is that of an evenly lit one.
-_CONTRAST, _MOST_GAIN = 20, 16
 _FEATURES = np.s_[80:220, 74:214]  # of a patch, from the brows to the lips
-_SHADOW = 40  # the brightest grey level of a face against the light
 _GRAINY = 2.0  # the gain past which a camera's noise hides a face from the detector
 
 
@@ -46,24 +43,11 @@ def _detector() -> Any:
     return _this_thread.detector
 
 
-def grey(picture: Picture) -> Array:
-    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-
-
-def _lit(image: Array, judged: Array) -> tuple[Array, float]:
-    """The image with its contrast raised until the part `judged` has enough; and the gain that this took."""
-    mean, spread = (value.item() for value in cv2.meanStdDev(judged))
-    if spread >= _CONTRAST:
-        return image, 1.0
-    gain = _CONTRAST / max(spread, _CONTRAST / _MOST_GAIN)
-    return cv2.addWeighted(image, gain, image, 0, max(mean, min(gain * mean, 128)) - gain * mean), gain
-
-
 def cut_patch(image: Array, near: Points) -> tuple[Array, Matrix]:
-    """The level patch round a face in a grey image, and the map from the image to the patch."""
+    """The level grey patch round a face in a grey or RGB image, and the map from the image to the patch."""
     matrix = upright(near, PATCH_FACE, _PATCH_CENTRE)
-    patch = resample(image, matrix, PATCH)
-    return _lit(patch, patch[_FEATURES])[0], matrix
+    patch = grey(resample(image, matrix, PATCH))
+    return lit(patch, patch[_FEATURES])[0], matrix
 
 
 def _predicted(image: Array, box: Any) -> Points:
@@ -100,7 +84,7 @@ def search(image: Array, scale: float, angle: float = 0.0, *, doubt: float = 0.0
     """The faces that the detector finds in a grey image at one scale and tilt, from left to right."""
     shape = np.maximum(1, np.round(np.array(image.shape[::-1]) * scale)).astype(int)
     view = cv2.resize(image, shape.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-    view, gain = _lit(view, view)
+    view, gain = lit(view, view)
     if gain > _GRAINY:
         view = cv2.GaussianBlur(view, (0, 0), 2)
     turn = similarity(1, angle, shape / 2, shape / 2)
@@ -134,7 +118,7 @@ def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> lis
         padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         best = [points - margin for points in search(padded, 160 / side)]
     if thorough and not best:
-        best = search(np.minimum(image, _SHADOW), quick)
+        best = search(np.minimum(image, SHADOW), quick)
     return best
 
 

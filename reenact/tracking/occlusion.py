@@ -1,41 +1,28 @@
-"""Noticing a hand over the face. dlib's predictor would follow its edge, and drag the target into a grimace.
+"""Noticing a hand over the face. A tracker would follow its edge, and drag the target into a grimace.
 
-Two signs must come together: the detector likes the face much less than it lately did, and the predictor's two
-opinions part. A moderate turn of the head gives only the first, and a noisy camera only the second.
+Two signs must come together: the tracker likes the face much less than it lately did, and its reading of the mirror
+image dissents. A grimace or a moderate turn gives only the first, and a noisy camera only the second.
 """
 
 import math
+from collections.abc import Callable
 
-import numpy as np
-
-from reenact.face.landmarks import normalised, nose_offset
-from reenact.face.layout import FEATURES, OUTLINED
-from reenact.plumbing.arrays import Array, Points
-from reenact.tracking import dlib_faces
-
-_DROP = 0.7  # of the detector's score. Speech and smiles move it by under 0.5.
-_DISSENT = 0.009  # face widths; on faces in plain view the opinions are 0.004 to 0.008 apart
-_TURNED = 0.2  # face widths of the nose from the middle. Further round, both signs come without any hand.
+_TURNED = 0.45  # radians of yaw. Further round, both signs come without any hand.
 _GET_USED = 2.5  # seconds. A hand that stays becomes the usual sight, and the rest of the face is followed again.
 
 
 class Occlusion:
-    def __init__(self) -> None:
+    def __init__(self, drop: float, dissent: float) -> None:
+        """The two signs: a `drop` in the tracker's score, and a `dissent` of so many face widths."""
         self.covered = False
+        self._drop, self._dissent = drop, dissent
         self._usual, self._time = 0.0, -math.inf
 
-    def look(self, patch: Array, score: float, last: Points, time: float) -> None:
-        """Set `covered` from a patch, the detector's score for it, and the landmarks last seen."""
+    def look(self, score: float, yaw: float, dissent: Callable[[], float], time: float) -> None:
+        """Set `covered`. `dissent` is called only if the score is in doubt."""
         kept, self._time = math.exp(-abs(time - self._time) / _GET_USED), time
         self._usual = score + kept * max(0, self._usual - score)
-        if score >= self._usual - _DROP:
+        if score >= self._usual - self._drop:
             self.covered = False
         elif not self.covered:
-            self.covered = abs(nose_offset(normalised(last))[0]) < _TURNED and _dissent(patch) > _DISSENT
-
-
-def _dissent(patch: Array) -> float:
-    plain, mirrored = (
-        dlib_faces.predict(patch, mirrored=side)[FEATURES[FEATURES < OUTLINED]] for side in (False, True)
-    )
-    return float(np.linalg.norm(plain - mirrored, axis=1).mean()) / dlib_faces.PATCH_FACE
+            self.covered = abs(yaw) < _TURNED and dissent() > self._dissent

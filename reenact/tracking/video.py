@@ -1,7 +1,7 @@
 """One face followed through a whole video, beside the drawing of it.
 
-dlib's predictor holds Python's lock for milliseconds at a time, which starves every other thread. So after the first
-frames, which are followed here while it starts, a process of its own takes over. The pipe from it bounds its lead.
+Tracking holds Python's lock for much of its time, which starves the threads that draw. So after the first frames, which
+are followed here while it starts, a process of its own takes over. The pipe from it bounds its lead.
 """
 
 import os
@@ -13,46 +13,47 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
+from typing import cast
 
 from reenact.media.reader import Video
-from reenact.plumbing.arrays import Points
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.threads import CORES, one_core_each
-from reenact.tracking.dlib_faces import load_models
-from reenact.tracking.tracker import Tracker
+from reenact.settings import TrackerName
+from reenact.tracking.follower import Follower, Sighting
+from reenact.tracking.trackers import load_models
 
 FIRST_FRAMES = 250  # following them takes about as long as the other process takes to start
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Tracked:
+    """A frame of a video, without its picture."""
+
     time: Fraction
     duration: Fraction
-    points: Points | None  # None without a face
-    most_faces: int  # that the search for it has found so far
+    sighting: Sighting
 
 
 def _followed(
-    video: Video, tracker: Tracker, after: Fraction | None = None, report: Callable[[], None] = lambda: None
-) -> Generator[Sighting, None, None]:
-    with closing(video.frames(max(0, float(after or 0) - 1e-3), grey=True)) as frames:
+    video: Video, follower: Follower, after: Fraction | None = None, report: Callable[[], None] = lambda: None
+) -> Generator[Tracked, None, None]:
+    with closing(video.frames(max(0, float(after or 0) - 1e-3))) as frames:
         for frame in frames:
             if after is None or frame.time > after:
-                points = tracker.track(frame.picture, float(frame.time))
+                sighting = follower.track(frame.picture, float(frame.time))
                 report()
-                yield Sighting(frame.time, frame.duration, points, tracker.most_faces)
+                yield Tracked(frame.time, frame.duration, sighting)
 
 
 def tracked(
-    video: Video, face: int | None, report: Callable[[], None] = lambda: None
-) -> Generator[Sighting, None, None]:
+    video: Video, follower: Follower, report: Callable[[], None] = lambda: None
+) -> Generator[Tracked, None, None]:
     """The face in each frame. `report` is called for each, and may raise. Closing this stops the other process."""
-    tracker = Tracker(face)
-    with closing(_followed(video, tracker, None, report)) as here, ExitStack() as stack:
+    with closing(_followed(video, follower, None, report)) as here, ExitStack() as stack:
         if CORES == 1 or not sys.executable or (video.seconds or 60) * video.rate < 1.5 * FIRST_FRAMES:
             yield from here
             return
-        helper = stack.enter_context(_helper())
+        helper = stack.enter_context(_helper(follower.tracker_name))
         assert helper.stdin and helper.stdout
         first = list(islice(here, FIRST_FRAMES))
         here.close()
@@ -60,10 +61,10 @@ def tracked(
             yield from first
             return
         try:
-            helper.stdin.write(pickle.dumps((video, tracker, first[-1].time)))
+            helper.stdin.write(pickle.dumps((video, follower, first[-1].time)))
             helper.stdin.flush()
             yield from first
-            while isinstance(message := pickle.load(helper.stdout), Sighting):
+            while isinstance(message := pickle.load(helper.stdout), Tracked):
                 report()
                 yield message
         except (BrokenPipeError, EOFError, pickle.UnpicklingError) as error:
@@ -76,9 +77,9 @@ def tracked(
 
 
 @contextmanager
-def _helper() -> Iterator[subprocess.Popen[bytes]]:
+def _helper(tracker: TrackerName) -> Iterator[subprocess.Popen[bytes]]:
     # Not `multiprocessing`, which would run the user's own script again.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", tracker]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     helper = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
@@ -100,9 +101,9 @@ def serve() -> None:
 
     with suppress(BrokenPipeError, EOFError), one_core_each():
         try:
-            load_models()
-            for sighting in _followed(*pickle.load(sys.stdin.buffer)):
-                send(sighting)
+            load_models(cast(TrackerName, sys.argv[1]))
+            for frame in _followed(*pickle.load(sys.stdin.buffer)):
+                send(frame)
             send(None)
         except (ReenactError, OSError, MemoryError) as error:
             send(error)

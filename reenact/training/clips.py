@@ -17,7 +17,8 @@ from reenact.plumbing.arrays import Array, Picture
 from reenact.plumbing.errors import ReenactError, UnusableFootage
 from reenact.plumbing.files import SAVE_EVERY, replacing
 from reenact.plumbing.progress import Progress
-from reenact.tracking.tracker import Tracker
+from reenact.settings import FootageSettings
+from reenact.tracking.follower import Follower
 
 # Frames tracked a second. Faster video adds work and nothing to learn, and so do more frames than will be kept.
 _MOST_PER_SECOND, _LEAST_PER_SECOND, _ENOUGH = 31, 7, 4000
@@ -45,7 +46,7 @@ class Clip:
 
     def frames(self, start: float = 0.0) -> Iterator[tuple[float, Picture]]:
         if self.video:
-            with closing(self.video.frames(start, grey=True)) as frames:
+            with closing(self.video.frames(start)) as frames:
                 yield from ((float(frame.time), frame.picture) for frame in frames)
         elif start <= 0:
             try:
@@ -75,8 +76,9 @@ def frontalized(clips: Sequence[Clip], device: str | None) -> list[Clip]:
     return [Clip(clips[0].path, None, lambda _: framed)]
 
 
-def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progress: Progress) -> Array:
-    """Every sighting of the face in the clips, taking up from the checkpoint if there is one."""
+def find_face(clips: Sequence[Clip], settings: FootageSettings, checkpoint: Path, progress: Progress) -> Array:
+    """A row for each frame of the clips that shows the face, taking up from the checkpoint if there is one."""
+    face = settings.face
     done, frames, first, start = np.empty(0, TRACK_ROW), 0, 0, 0.0
     if checkpoint.exists():
         with np.load(checkpoint) as saved:
@@ -95,13 +97,13 @@ def find_face(clips: Sequence[Clip], face: int | None, checkpoint: Path, progres
     rate = min(_MOST_PER_SECOND, max(_LEAST_PER_SECOND, _ENOUGH / before[-1]))
     for number, clip in enumerate(clips[first:], first):
         earlier = done["points"][done["clip"] == number]
-        tracker, place = Tracker(face, earlier[-1] if len(earlier) else None), None
+        follower, place = Follower(settings.tracker, face, earlier[-1] if len(earlier) else None), None
         for moment, picture in clip.frames(start):
             if moment < start:
                 continue
-            if (points := tracker.track(picture, moment) if clip.video else tracker.photo(picture)) is not None:
-                rows.append((number, moment, picture.shape[1::-1], points))
-                place = place or tracker.place_among_others()
+            if reading := (follower.track(picture, moment) if clip.video else follower.photo(picture)).reading:
+                rows.append((number, moment, picture.shape[1::-1], reading.points))
+                place = place or follower.place_among_others()
             frames, start = frames + 1, moment + 1 / rate
             if time.monotonic() - saved_at >= SAVE_EVERY:
                 save(number, start)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reenact.aflc.relative import turns_shown
 from reenact.face.landmarks import aligned, lid_gaps, lip_gap, mouth_width, normalised
+from reenact.lfc.head.posing import turns_shown
 from reenact.plumbing.arrays import Array, Points
 
 _FEW = 0.004  # the share of the frames that must show a thing; a single one may be the tracker slipping

@@ -8,7 +8,7 @@ from reenact.face.landmarks import width
 from reenact.lfc.fitting.flow import matched
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.head.pixels import mixed
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.progress import Progress
 from reenact.plumbing.threads import CORES, mapped
@@ -17,7 +17,7 @@ _STIFFNESS = 0.03  # face widths
 
 
 def draw_examples(
-    renderer: Renderer, footage: Footage, chosen: Array, held_out: dict[str, Array], progress: Progress
+    renderer: LandmarkRenderer, footage: Footage, chosen: Array, held_out: dict[str, Array], progress: Progress
 ) -> Array:
     """(n, side, side, channels): the landmark map, the prior's picture if there is a prior, and the real picture.
 

@@ -1,12 +1,10 @@
 """Choosing the frames to learn from, and the square of each that shows head and shoulders."""
 
-import cv2
 import numpy as np
 
-from reenact.face.landmarks import centre, eased, normalised, nose_offset, similarity, upright, width
+from reenact.face.landmarks import centre, eased, normalised, nose_offset, similarity, width
 from reenact.face.layout import EYES, MOUTH
-from reenact.face.warp import resample
-from reenact.plumbing.arrays import Array, Matrix, Picture, Points
+from reenact.plumbing.arrays import Array, Matrix
 
 SMALLEST_FACE = 40  # pixels wide
 FRONTAL = 0.12  # face widths of `turns`, up to which both cheeks are in full view
@@ -63,12 +61,6 @@ def crops(rows: Array, size: int) -> list[Matrix]:
     corners += np.clip(np.clip(corners, 0, slack) - corners, -_NUDGE * widths[:, None], _NUDGE * widths[:, None])
     edge = np.full(2, -0.5)  # pixel 0 is centred on 0
     return [similarity(size / side, 0, corner + edge, edge) for corner, side in zip(corners, sides[:, 0], strict=True)]
-
-
-def thumbnail(frame: Picture, points: Points) -> Array:
-    """Hair, face and collar in a few colours, with the head's movement taken out."""
-    level = resample(frame, upright(points, 27, np.array([24, 26])), 48)
-    return cv2.resize(level, (12, 12), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def turns(track: Array) -> Array:

@@ -13,7 +13,18 @@ from reenact.plumbing.arrays import Array, Picture
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import PathLike, check_output, check_unused
 from reenact.plumbing.progress import Progress, silent
-from reenact.settings import PRESETS, FeaturesName, FootageSettings, Preset, PresetName, Size, TrainSettings, checked
+from reenact.settings import (
+    DEFAULT_TRACKER,
+    PRESETS,
+    FeaturesName,
+    FootageSettings,
+    Preset,
+    PresetName,
+    Size,
+    TrackerName,
+    TrainSettings,
+    checked,
+)
 from reenact.targets.file_format import TargetInfo
 from reenact.targets.target import Target
 from reenact.training.coverage import lacking
@@ -41,6 +52,7 @@ def train(
     minutes: float | None = None,
     features: FeaturesName | None = None,
     face: int | None = None,
+    tracker: TrackerName = DEFAULT_TRACKER,
     full_frame: bool = False,
     frontalize: bool = False,
     every_file: bool = False,
@@ -64,7 +76,8 @@ def train(
                 new_trainer(settings, place.device).assist()
             return Target(*place.from_first(None))
         paths, out = _paths(footage), Path(out)
-        given = replace(_Given.opened(paths, size=size, face=face, full_frame=full_frame), every_file=every_file)
+        given = _Given.opened(paths, size=size, face=face, tracker=tracker, full_frame=full_frame)
+        given = replace(given, every_file=every_file)
         if frontalize:
             if given.prepared or full_frame or face:
                 raise ReenactError("--frontalize takes one photo's largest face, and cannot keep a --full-frame.")
@@ -110,12 +123,14 @@ class _Given:
     every_file: bool = False
 
     @classmethod
-    def opened(cls, paths: list[Path], *, size: Size | None, face: int | None, full_frame: bool) -> "_Given":
+    def opened(
+        cls, paths: list[Path], *, size: Size | None, face: int | None, tracker: TrackerName, full_frame: bool
+    ) -> "_Given":
         if len(paths) > 1 or not Footage.is_in(paths[0]):
-            from reenact.training.clips import open_clips  # dlib and PyAV, which a GPU server may lack
+            from reenact.training.clips import open_clips  # the trackers and PyAV, which a GPU server may lack
             from reenact.training.preparing import check_keepable
 
-            cut, clips = checked(FootageSettings, size=256 if size is None else size, face=face), open_clips(paths)
+            cut, clips = _cut(256 if size is None else size, face, tracker), open_clips(paths)
             if full_frame:
                 check_keepable(clips)
             return cls(cut, [clip.path for clip in clips], None, clips, full_frame)
@@ -130,8 +145,16 @@ class _Given:
             raise ReenactError(
                 f"{folder}: prepared footage holds no whole picture. Train --full-frame on the originals."
             )
-        cut = checked(FootageSettings, size=prepared.size, face=None)
+        cut = checked(FootageSettings, size=prepared.size, face=None, tracker=tracker)
         return cls(cut, [folder / FRAMES_FILE, folder / LANDMARKS_FILE], prepared, [])
+
+
+def _cut(size: Size, face: int | None, tracker: TrackerName) -> FootageSettings:
+    """With the tracker that will run, so that one's progress is never taken up by the other."""
+    from reenact.tracking.trackers import available
+
+    cut = checked(FootageSettings, size=size, face=face, tracker=tracker)
+    return cut.model_copy(update={"tracker": available(cut.tracker)})
 
 
 def _default_minutes(recipe: Preset, given: _Given, device: str | None) -> float:
@@ -155,7 +178,7 @@ def _trained(
 ) -> Target:
     settings = info.settings
     trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
-    choices = {"face": given.cut.face, "frontalized": info.frontalized, **settings.model_dump(exclude={"minutes"})}
+    choices = {**given.cut.model_dump(), "frontalized": info.frontalized, **settings.model_dump(exclude={"minutes"})}
     with workspace(out, given.files, choices, overwrite=overwrite) as folder:
         if not given.prepared:
             from reenact.training.preparing import original_picture, prepare_footage
@@ -190,13 +213,14 @@ def prepare(
     *,
     size: Size = 256,
     face: int | None = None,
+    tracker: TrackerName = DEFAULT_TRACKER,
     progress: Progress = silent,
 ) -> None:
-    """Write a new folder of framed pictures and landmarks, from which `train` works without dlib or PyAV."""
+    """Write a new folder of framed pictures and landmarks, from which `train` works without a tracker or PyAV."""
     from reenact.training.clips import open_clips
     from reenact.training.preparing import prepare_footage
 
-    out, cut, clips = Path(out), checked(FootageSettings, size=size, face=face), open_clips(_paths(footage))
+    out, cut, clips = Path(out), _cut(size, face, tracker), open_clips(_paths(footage))
     if out.exists():
         raise ReenactError(f"{out}: this exists already. Name a new folder.")
     check_output(out)

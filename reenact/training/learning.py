@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from reenact.aflc.relative import turns_allowed
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.head.cues import PARTS
+from reenact.lfc.head.posing import turns_allowed
 from reenact.lfc.head.regression import FEW_FRAMES
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.files import replacing
 from reenact.plumbing.progress import Progress
@@ -65,7 +65,7 @@ def learn(
         return tensors
 
     examples = draw_examples(
-        Renderer(footage.size, footage.neutral, preset, prior), footage, chosen, held_out, progress
+        LandmarkRenderer(footage.size, footage.neutral, preset, prior), footage, chosen, held_out, progress
     )
     shown = -math.inf
 

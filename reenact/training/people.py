@@ -11,11 +11,9 @@ from reenact.face import likeness
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.errors import UnusableFootage
 from reenact.plumbing.wording import listed
+from reenact.tracking.cuts import CUT
 from reenact.training.framing import FRONTAL, turns
 
-# Grey levels by which the head's thumbnail changes at a cut. From frame to frame it changes by about 1, and between
-# two people in one studio and the same clothes by 8 or more.
-_CUT = 8
 _BRIEF = 1.0  # seconds; a shorter stretch of a video is a passing hand or a slip of the tracker, and is not judged
 _VIEWS = 5  # frames described in each shot, so that one grimace does not pass for another person
 
@@ -65,7 +63,7 @@ def one_person(
 
 def _shots(rows: Array, thumbnails: Array) -> list[Array]:
     """The numbers of the frames in each photo, and in each stretch of video between cuts."""
-    jumps = np.abs(np.diff(thumbnails, axis=0)).mean((1, 2, 3)) > _CUT
+    jumps = np.abs(np.diff(thumbnails, axis=0)).mean((1, 2, 3)) > CUT
     starts = np.flatnonzero(jumps | (np.diff(rows["clip"]) != 0)) + 1
     shots = [np.arange(*ends) for ends in pairwise([0, *starts.tolist(), len(rows)])]
     in_clip = np.bincount(rows["clip"])[rows["clip"]]

@@ -1,4 +1,4 @@
-"""Turning videos and photos into prepared footage, resumably. This is the part of training that needs dlib."""
+"""Turning videos and photos into prepared footage, resumably. This is the part of training that needs a tracker."""
 
 import logging
 import os
@@ -9,7 +9,6 @@ from time import monotonic
 import cv2
 import numpy as np
 
-from reenact.aflc.neutral import target_neutral
 from reenact.face.landmarks import transform
 from reenact.face.warp import resample
 from reenact.lfc.fitting.footage import FRAMES_FILE, Footage
@@ -19,8 +18,10 @@ from reenact.plumbing.files import SAVE_EVERY, replacing
 from reenact.plumbing.progress import Progress
 from reenact.plumbing.wording import counted, listed
 from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
+from reenact.tracking.cuts import head_thumbnail
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
+from reenact.training.neutral import target_neutral
 from reenact.training.people import one_person
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
@@ -34,7 +35,7 @@ def prepare_footage(
     clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress, *, every_file: bool = False
 ) -> None:
     size = settings.size
-    rows = find_face(clips, settings.face, folder / _TRACK_FILE, progress)
+    rows = find_face(clips, settings, folder / _TRACK_FILE, progress)
     whole = rows[framing.usable(rows)]
     if not len(whole):
         raise UnusableFootage(
@@ -46,7 +47,7 @@ def prepare_footage(
     crops = [every_crop[i] for i in chosen]
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
-    thumbnails = np.array(list(map(framing.thumbnail, frames, landmarks)))
+    thumbnails = np.array(list(map(head_thumbnail, frames, landmarks)))
     theirs = one_person(
         [clip.path for clip in clips], whole[chosen], frames, landmarks, thumbnails, every_file=every_file
     )

@@ -6,7 +6,7 @@ import numpy as np
 from reenact.face.landmarks import box, lip_gap, normalised
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.landmark_map import landmark_map
-from reenact.lfc.renderer import Renderer
+from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.media.label import labelled
 from reenact.plumbing.arrays import Picture, Points
 from reenact.plumbing.progress import Progress
@@ -31,11 +31,11 @@ def held_out_scores(target: Target, device: str | None, footage: Footage, progre
     renderer = target.renderer(device)
     prior_alone = target.without_generator().renderer() if target.has_prior else None
     for real, points in zip(footage.frames[held], footage.landmarks[held], strict=True):
-        drawn = renderer.render(points)
+        drawn = renderer.draw(points)
         face.append(_face_psnr(real, drawn, points))
         picture.append(cv2.PSNR(real, drawn))
         if prior_alone:
-            prior.append(_face_psnr(real, prior_alone.render(points), points))
+            prior.append(_face_psnr(real, prior_alone.draw(points), points))
         progress("Scoring", len(face), len(held))
     return Scores(
         frames=len(held),
@@ -45,7 +45,7 @@ def held_out_scores(target: Target, device: str | None, footage: Footage, progre
     )
 
 
-def preview_sheet(renderer: Renderer, footage: Footage, *, real: bool = True) -> Picture:
+def preview_sheet(renderer: LandmarkRenderer, footage: Footage, *, real: bool = True) -> Picture:
     """Held-out frames from the most closed mouth to the most open: the real one, its landmark map, and the result."""
     learned, held = footage.split()
     frames = sorted(held if len(held) else learned, key=lambda i: float(lip_gap(normalised(footage.landmarks[i]))))
@@ -57,7 +57,7 @@ def preview_sheet(renderer: Renderer, footage: Footage, *, real: bool = True) ->
                 [
                     frame if real else labelled(frame),
                     landmark_map(points, footage.size),
-                    labelled(renderer.render(points)),
+                    labelled(renderer.draw(points)),
                 ]
             )
         )

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import outline, transform, upright, width
+from reenact.face.landmarks import outline, ramp, transform, upright, width
 from reenact.face.layout import BROWS, CHIN_TIP, EACH_EYE, EYES, NOSE_ROOT, NOSE_WINGS, OUTER_LIPS
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.flow import matched, reduced
@@ -16,7 +16,7 @@ from reenact.lfc.head.geometry import GRID
 from reenact.lfc.head.layer import fit_layer, region
 from reenact.lfc.head.lids import Lids
 from reenact.lfc.head.lips import PARTED
-from reenact.lfc.head.pixels import Pixels, as_bytes, mixed, ramp
+from reenact.lfc.head.pixels import Pixels, as_bytes, mixed
 from reenact.lfc.head.prior import eyes_change
 from reenact.plumbing.arrays import Array, Picture, Points
 

@@ -7,11 +7,11 @@ with the head.
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import outline, transform, upright, width
+from reenact.face.landmarks import outline, ramp, transform, upright, width
 from reenact.face.layout import CHIN_TIP
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.flow import reduced
-from reenact.lfc.head.pixels import as_bytes, ramp
+from reenact.lfc.head.pixels import as_bytes
 from reenact.plumbing.arrays import Array, Picture, Points
 
 _SIDE = 160  # pixels, at which the cut is made

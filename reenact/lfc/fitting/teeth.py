@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import as_complex, as_points, normalised, width
+from reenact.face.landmarks import as_complex, as_points, normalised, ramp, width
 from reenact.face.layout import CHEEKBONES, EACH_EYE, MOUTH, NOSE_BASE, UPPER_LIP, WHOLE_LOWER_LIP
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
 from reenact.lfc.head import teeth
 from reenact.lfc.head.cues import Cues, cues_of
-from reenact.lfc.head.pixels import mixed, ramp
+from reenact.lfc.head.pixels import mixed
 from reenact.plumbing.arrays import Array, Points
 
 _INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from reenact.face.landmarks import ramp
 from reenact.lfc.head.cues import Cues
-from reenact.lfc.head.pixels import Pixels, ramp
+from reenact.lfc.head.pixels import Pixels
 from reenact.plumbing.arrays import Array
 
 SIDE = 31

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reenact.face.landmarks import as_complex, as_points, centre, roll, width
+from reenact.face.landmarks import as_complex, as_points, centre, ramp, roll, width
 from reenact.face.layout import (
     BROWS,
     CHEEK,
@@ -26,7 +26,7 @@ from reenact.face.layout import (
 from reenact.face.shapes import shapes
 from reenact.lfc.head.cues import HIDING_TURN, Cues, cues_of
 from reenact.lfc.head.lips import Lips
-from reenact.lfc.head.pixels import Grid, Pixels, ramp
+from reenact.lfc.head.pixels import Grid, Pixels
 from reenact.plumbing.arrays import Array, Points
 
 GRID = 64

@@ -6,9 +6,9 @@ Each eye has its own coordinates, in eye widths: u from its left corner (0) to i
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import as_complex, width
+from reenact.face.landmarks import as_complex, ramp, width
 from reenact.face.layout import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS
-from reenact.lfc.head.pixels import Grid, Pixels, mixed, ramp
+from reenact.lfc.head.pixels import Grid, Pixels, mixed
 from reenact.plumbing.arrays import Array, Points
 
 _IRIS = 0.26  # its radius, with a margin

@@ -53,12 +53,6 @@ class Pixels:
         return np.ascontiguousarray(picture)
 
 
-def ramp(x: Grid, start: float = 0.0, stop: float = 1.0) -> Grid:
-    """0 up to `start`, 1 from `stop`, and a smooth step between."""
-    t = ((x - start) / (stop - start)).clip(0, 1)
-    return t * t * (3 - 2 * t)
-
-
 def mixed(a: Grid, b: Grid, share: Grid) -> Grid:
     """Pictures `a` with a (batch, h, w) share of `b`."""
     return a + share[..., None] * (b - a)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reenact.face.landmarks import as_complex
+from reenact.face.landmarks import as_complex, ramp
 from reenact.face.layout import NOSE_BASE, UPPER_LIP
 from reenact.lfc.head.cues import Cues
 from reenact.lfc.head.geometry import Window
 from reenact.lfc.head.lips import Lips
-from reenact.lfc.head.pixels import Grid, Pixels, mixed, ramp
+from reenact.lfc.head.pixels import Grid, Pixels, mixed
 from reenact.plumbing.arrays import Array
 
 # A picture of the upper teeth covers this, in face widths. Its origin is the middle of the upper lip in a broad smile.

@@ -1,0 +1,80 @@
+"""`Motion`: what the AFLC hands to the LFC."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from reenact.face import units
+from reenact.face.landmarks import inverse, transform, upright
+from reenact.face.layout import COUNT
+from reenact.face.pose import Pose, split_pose
+from reenact.face.shapes import shapes
+from reenact.plumbing.arrays import Array, Points
+
+# In splitting an expression into units, a landmark this far off counts as much as a weight this far from its guess.
+_LANDMARK_ERROR, _GUESS_ERROR = 0.004, 0.25  # face widths; weight
+_STEPS = 15
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A face's departure from its rest, for any target to take on.
+
+    The pose is in radians and face widths. The units' `values` and the `residual` together are the expression.
+    """
+
+    pose: Pose
+    values: Array  # (52,): the weight of each of `units.NAMES`
+    residual: Points  # (70, 2): what the units leave over at each landmark, seen from the front, in face widths
+    # It was fitted to landmarks in the target's picture, and must give those back: nothing is eased or adapted.
+    exact: bool = False
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each unit's weight, by ARKit's name for it."""
+        return dict(zip(units.NAMES, self.values.tolist(), strict=True))
+
+    @property
+    def expression(self) -> Points:
+        """(70, 2): the whole movement of each landmark of the average face."""
+        return units.moved_by(self.values) + self.residual
+
+    @classmethod
+    def of(cls, pose: Pose, expression: Points, guess: Array) -> "Motion":
+        """With an expression split into units. Where its landmarks leave a choice, the weights keep to the `guess`."""
+        fit, evidence = _splitting()
+        values = fit(evidence @ expression.ravel() + guess / _GUESS_ERROR**2, guess)
+        return cls(pose, values, expression - units.moved_by(values))
+
+    @classmethod
+    def fitted(cls, points: Points, neutral: Points) -> "Motion":
+        """The motion that takes a target's `neutral` landmarks to these, in the same picture."""
+        pose, expression = split_pose(transform(upright(neutral, 1.0, np.zeros(2)), points), shapes().head(neutral))
+        return replace(cls.of(pose, expression, AT_REST.values), exact=True)
+
+    def projected(self, neutral: Points) -> Points:
+        """The reverse: the landmarks of a target who takes on this motion as it is."""
+        level = self.pose.project(shapes().head(neutral), self.expression)
+        return transform(inverse(upright(neutral, 1.0, np.zeros(2))), level)
+
+    def scaled(self, expression: float, pose: float) -> "Motion":
+        """With each part multiplied: 1 leaves it as it is, and 0 removes it."""
+        return Motion(
+            Pose.of(pose * self.pose.numbers()), expression * self.values, expression * self.residual, self.exact
+        )
+
+    def toward(self, other: "Motion", share: float) -> "Motion":
+        ours, theirs = ((x.pose.numbers(), x.values, x.residual) for x in (self, other))
+        pose, values, residual = (a + share * (b - a) for a, b in zip(ours, theirs, strict=True))
+        return Motion(Pose.of(pose), values, residual, self.exact or other.exact)
+
+
+AT_REST = Motion(Pose(0.0, 0.0, 0.0, 1.0, np.zeros(2)), np.zeros(len(units.NAMES)), np.zeros((COUNT, 2)))
+
+
+@cache
+def _splitting() -> tuple[units.BoundedFit, Array]:
+    movements = units.movements().reshape(len(units.NAMES), -1)
+    evidence = movements / _LANDMARK_ERROR**2
+    return units.BoundedFit(evidence @ movements.T + np.eye(len(movements)) / _GUESS_ERROR**2, _STEPS), evidence

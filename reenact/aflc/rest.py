@@ -1,0 +1,84 @@
+"""A face at rest: what remains of its calmest frames once any expression that they hold is taken away."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reenact.aflc.held import SMILE, resting_faces
+from reenact.face import units
+from reenact.face.landmarks import eye_middles, flipped, lid_gaps, lip_gap, mouth_width, with_lips_closed
+from reenact.face.layout import CHEEK, MOUTH, PUPILS
+from reenact.plumbing.arrays import Array, Points
+from reenact.tracking.reading import Reading
+
+_CALM_SHARE, _MOST_CALM = 0.15, 30  # of the readings; the cap lets a few calm seconds outweigh a minute's grimace
+# How far each sign may pass this person's calmest before a frame is no longer calm. Within that, the usual face wins.
+_SMILE_MARGIN, _FURROW_MARGIN, _TURN_MARGIN = 0.15, 0.3, 0.2  # a weight; a logarithm; radians
+_LIP_MARGIN = 0.01  # face widths
+_BLINK = 0.75  # of the usual gap between the lids
+_LOWER_FACE = np.r_[CHEEK, MOUTH]
+_ASIDE = np.radians(35)  # of yaw. A camera may stand this far to one side; a head that is further round has turned.
+_LEAST_FACING = 0.05  # of the frames, which then say where the camera is
+
+
+@dataclass(frozen=True)
+class Rest:
+    shape: Points  # (70, 2), from the front, in face widths
+    held: Array  # (52,): the weights that were taken off the calmest frames to leave it
+    hints: Array  # (52,): what the tracker guessed of those frames
+
+    def mirrored(self) -> "Rest":
+        return Rest(flipped(self.shape), self.held[units.MIRRORED], self.hints[units.MIRRORED])
+
+    def toward(self, other: "Rest", share: float) -> "Rest":
+        return Rest(*(a + share * (b - a) for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+def named_rest(reading: Reading) -> Rest:
+    """A face that the user says is at rest."""
+    return Rest(reading.shape, np.zeros_like(reading.hints), reading.hints)
+
+
+def photo_rest(reading: Reading) -> Rest:
+    """The same as for a clip, but that a photo has no usual gaze: its pupils rest where everyone's do."""
+    rest, mean = estimated_rest([reading]), resting_faces(reading.tracker).mean
+    shape, hints = rest.shape.copy(), rest.hints.copy()
+    shape[PUPILS], hints[units.named("eyeLook")] = eye_middles(shape) + mean[PUPILS] - eye_middles(mean), 0
+    return replace(rest, shape=shape, hints=hints)
+
+
+def estimated_rest(readings: Sequence[Reading]) -> Rest:
+    """From any number of one person's readings. The upper face and the lower are each taken when they are calm."""
+    model = resting_faces(readings[0].tracker)
+    shapes, hints, furrows = (np.array([getattr(x, name) for x in readings]) for name in ("shape", "hints", "furrow"))
+    count = min(_MOST_CALM, int(np.ceil(_CALM_SHARE * len(readings))))
+
+    def excess(sign: Array, margin: float) -> Array:
+        return ((sign - np.sort(sign)[count // 2]) / margin - 1).clip(0)
+
+    def calmest(unrest: Array) -> Array:
+        return unrest <= np.sort(unrest)[count - 1]
+
+    turns = np.hypot(*np.array([(x.pose.yaw, x.pose.pitch) for x in readings]).T)
+    unrest = excess(turns, _TURN_MARGIN) + excess(model.apparent(shapes, hints, SMILE).mean(1), _SMILE_MARGIN)
+    lids, widths = lid_gaps(shapes).min(1), mouth_width(shapes)
+    upper = calmest(unrest + excess(furrows, _FURROW_MARGIN) + (lids < _BLINK * np.quantile(lids, _BLINK)))
+    usual_width = np.median(widths[unrest <= np.quantile(unrest, 0.5)])
+    lower = calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN) + excess(abs(widths - usual_width), 2 * _LIP_MARGIN))
+
+    shape, guess, of_mouth = np.median(shapes[upper], 0), np.median(hints[upper], 0), units.named("jaw", "mouth")
+    shape[_LOWER_FACE] = np.median(shapes[lower][:, _LOWER_FACE], 0)
+    guess[of_mouth] = np.median(hints[lower][:, of_mouth], 0)
+    held = model.held(shape, guess, float(np.median(furrows[upper])))
+    return Rest(with_lips_closed(shape - units.moved_by(held), float(lip_gap(model.mean))), held, guess)
+
+
+def usual_pose(poses: Array) -> Array:
+    """From the `Pose.numbers` of each frame: where the head is when it has not turned away."""
+    aside = np.abs(poses[:, 0])
+    facing = poses[aside <= max(_ASIDE, np.quantile(aside, _LEAST_FACING))]
+    facing[:, 2] = np.unwrap(facing[:, 2])  # the roll of a face that is upside down
+    usual = np.median(facing, 0)
+    usual[0] = np.clip(usual[0], -_ASIDE, _ASIDE)
+    return usual

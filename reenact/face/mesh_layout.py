@@ -1,0 +1,73 @@
+"""The 478 landmarks of Face Mesh V2, and the way from them to the shared 70. Their numbers are named only here."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from reenact.face import layout
+from reenact.face.pose import Pose, fit_pose
+from reenact.plumbing.arrays import Array, Points
+from reenact.plumbing.model_files import BUNDLED
+
+FILE = BUNDLED / "mesh-landmarks.safetensors"
+COUNT = 478
+SKIN = 468  # the rest are the irises
+OUTER_EYE_CORNERS = np.array([33, 263])
+IRISES = np.arange(SKIN, COUNT)
+
+# The shared landmarks that are single points of the mesh, so that lids and lips which touch there touch here too.
+SAME_POINTS = (
+    (layout.EYES, [33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380]),
+    (layout.INNER_LIPS, [78, 82, 13, 312, 308, 317, 14, 87]),
+    (layout.PUPILS, [468, 473]),
+)
+
+# What the blendshape network reads, in its order.
+BLENDSHAPE_INPUTS = np.r_[
+    0, 1, 4:9, 10, 13, 14, 17, 21, 33, 37, 39, 40, 46, 52:56, 58, 61, 63, 65:68, 70, 78, 80:83, 84, 87, 88, 91, 93, 95,
+    103, 105, 107, 109, 127, 132, 133, 136, 144:147, 148:151, 152:156, 157:164, 168, 172, 173, 176, 178, 181, 185, 191,
+    195, 197, 234, 246, 249, 251, 263, 267, 269, 270, 276, 282:286, 288, 291, 293, 295:298, 300, 308, 310:313, 314, 317,
+    318, 321, 323, 324, 332, 334, 336, 338, 356, 361, 362, 365, 373:376, 377:383, 384:391, 397, 398, 400, 402, 405, 409,
+    415, 454, 466, IRISES,
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class MeshModel:
+    """Learned by `scripts/learn_mesh.py`."""
+
+    mean: Array  # (478, 3): the average resting face, in face widths, with depth toward the camera
+    shared: Array  # (70, 478): each shared landmark as a weighted mean of the mesh's
+    level_with: Array  # (17, n): for each point of the outline, the mesh's points that a turn may bring to the edge
+
+    @cached_property
+    def head(self) -> Array:
+        """(70, 3): the average face's shared landmarks."""
+        return self.shared @ self.mean
+
+
+@cache
+def mesh_model() -> MeshModel:
+    return MeshModel(**load_file(FILE))
+
+
+def shared_landmarks(mesh: Array) -> tuple[Points, Pose, Points]:
+    """A (478, 3) mesh's 70 landmarks in the picture, its pose, and the same landmarks as seen from the front."""
+    model = mesh_model()
+    solid = model.shared @ mesh
+    pose, shape = fit_pose(solid, model.head)
+    return _outline_in_view(mesh, solid[:, :2], np.array([np.cos(pose.roll), np.sin(pose.roll)])), pose, shape[:, :2]
+
+
+def _outline_in_view(mesh: Array, points: Array, across: Array) -> Array:
+    """The (70, 2) `points` with the outline on the face's visible edge; `across` is the unit vector along the eyes.
+
+    In a turn the far side of the mesh passes behind the cheek, where nothing can be drawn or learned.
+    """
+    outward = np.sign(layout.CHEEK - layout.CHIN_TIP)[:, None]
+    edge = (outward * (mesh[:, :2] @ across)[mesh_model().level_with]).max(1, keepdims=True)
+    result = points.copy()
+    result[layout.CHEEK] += (edge - outward * (points[layout.CHEEK] @ across)[:, None]).clip(0) * outward * across
+    return result

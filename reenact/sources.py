@@ -1,0 +1,167 @@
+"""A photo, a video or a camera as moments: each frame's face beside its rest, ready for a converter."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+
+from reenact.aflc.rests import Rests, Seen
+from reenact.media.pictures import checked_picture, read_picture
+from reenact.media.reader import Video, video_in
+from reenact.plumbing.arrays import Picture
+from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.files import PathLike
+from reenact.settings import RunSettings, TrackerName
+from reenact.targets.target import Target
+from reenact.tracking.follower import Follower, Sighting
+from reenact.tracking.reading import Reading
+from reenact.tracking.trackers import available
+from reenact.tracking.video import FIRST_FRAMES, Tracked, tracked
+
+_AHEAD = (
+    FIRST_FRAMES - 1
+)  # frames of a video that are seen before one is drawn, so that its rest is known from the start
+_portraits: WeakKeyDictionary[Target, dict[TrackerName, Seen | None]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: Fraction
+    duration: Fraction
+    seen: Seen | None  # None without a face
+    picture: Picture | None  # a video's are decoded only if they are wanted
+
+    def mirrored(self) -> "Moment":
+        assert self.picture is not None
+        picture = cv2.flip(self.picture, 1)
+        return replace(self, seen=self.seen and self.seen.mirrored(picture), picture=picture)
+
+
+class Camera:
+    """A live stream. `rest` is the first person's, or the seconds from the first frame at which to take it."""
+
+    def __init__(self, follower: Follower, rest: Reading | float | None) -> None:
+        self._follower, self._rest = follower, rest
+        self._rests, self._size, self._person = Rests(), tuple[int, ...](), 0
+        self._began: float | None = None
+        self._neutral_within = 0.0  # frames in which the next face is still taken as the neutral one
+
+    def set_neutral(self, *, wait: bool) -> None:
+        self._neutral_within = math.inf if wait else 1
+
+    @property
+    def neutral_is_set(self) -> bool:
+        return self._rests.is_named(self._person)
+
+    def see(self, picture: Picture, time: float) -> Moment:
+        sighting = self._follower.track(picture, time)
+        self._person, self._began = sighting.person, time if self._began is None else self._began
+        if picture.shape != self._size:  # another camera, which shows a face in its own way
+            self._size, self._rests = picture.shape, Rests()
+            if isinstance(self._rest, Reading):
+                self._rests.name(self._rest, person=0)
+        if isinstance(self._rest, float) and time - self._began >= self._rest:
+            self._rest, self._neutral_within = None, math.inf
+        wanted, self._neutral_within = self._neutral_within > 0, self._neutral_within - 1
+        if wanted and sighting.reading:
+            self._rests.name(sighting.reading, sighting.person, sighting.shot)
+            self._neutral_within = 0
+        self._rests.see(sighting)
+        return Moment(Fraction(time), Fraction(0), self._rests.at(sighting, picture), picture)
+
+
+class Sources:
+    """Reads any source with one tracker, one choice of face and one named rest."""
+
+    def __init__(self, settings: RunSettings) -> None:
+        self._tracker, self._face = available(settings.tracker), settings.face
+        self.rest_file = settings.rest if isinstance(settings.rest, Path) else None
+        self._rest_at = settings.rest if isinstance(settings.rest, float) else None
+        self._resting: Reading | None = None
+        self.facts: tuple[object, ...] = (self._tracker,)  # what a result depends on, beyond the settings
+        if self.rest_file:
+            if video_in(self.rest_file):
+                raise ReenactError(f"{self.rest_file}: --rest takes a photo, or the seconds at which the source rests.")
+            picture = read_picture(self.rest_file)
+            sighting = Follower(self._tracker, self._face).photo(picture)
+            if sighting.most_faces == 1:  # of that person alone
+                sighting = Follower(self._tracker).photo(picture)
+            self._resting = self._required(sighting, self.rest_file)
+            self.facts += (self._resting.shape.round(4).tolist(),)
+
+    def camera(self) -> Camera:
+        return Camera(Follower(self._tracker, self._face), self._resting or self._rest_at)
+
+    def photo(self, photo: Picture | PathLike) -> Moment:
+        name = "The picture" if isinstance(photo, np.ndarray) else photo
+        if self._rest_at is not None:
+            raise ReenactError(
+                f"{name}: a photo has no second {self._rest_at:g}. Give --rest a photo of the face at rest."
+            )
+        picture = checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
+        reading = self._required(Follower(self._tracker, self._face).photo(picture), name)
+        return Moment(Fraction(0), Fraction(0), Seen.in_photo(reading, picture, self._resting), picture)
+
+    def portrait(self, target: Target, drawn: Callable[[], Picture]) -> Seen | None:
+        """What the tracker sees in a target's own picture. It is worked out once."""
+        known = _portraits.setdefault(target, {})
+        if self._tracker not in known:
+            reading = Follower(self._tracker).photo(picture := drawn()).reading
+            known[self._tracker] = Seen.in_photo(reading, picture) if reading else None
+        return known[self._tracker]
+
+    def video(
+        self, video: Video, *, pictures: bool, report: Callable[[], None] = lambda: None
+    ) -> Generator[Moment, None, None]:
+        """`report` is called for each frame that is tracked, and may raise."""
+        rests = Rests()
+        if self._resting:
+            rests.name(self._resting, person=0)
+        elif self._rest_at is not None:
+            resting = self._sighting_at(video, self._rest_at, report)
+            rests.name(self._required(resting, f"{video.path} at {self._rest_at:g} s"), resting.person, resting.shot)
+        with closing(self._seen_ahead(video, rests, report)) as ahead, closing(video.frames()) as frames:
+            for frame in ahead:
+                picture = next(frames).picture if pictures else None
+                yield Moment(frame.time, frame.duration, rests.at(frame.sighting, picture), picture)
+
+    def _seen_ahead(self, video: Video, rests: Rests, report: Callable[[], None]) -> Generator[Tracked, None, None]:
+        """The frames, each once `rests` has seen many later ones, and none until there has been a face."""
+        waiting, any_face = deque[Tracked](), False
+        with closing(tracked(video, Follower(self._tracker, self._face), report)) as frames:
+            for frame in frames:
+                waiting.append(frame)
+                rests.see(frame.sighting)
+                any_face |= frame.sighting.reading is not None
+                while any_face and len(waiting) > _AHEAD:
+                    yield waiting.popleft()
+        if not any_face:
+            self._required(waiting[-1].sighting, video.path)
+        yield from waiting
+
+    def _sighting_at(self, video: Video, seconds: float, report: Callable[[], None]) -> Sighting:
+        """The video is followed up to there, since only that tells who of several is meant."""
+        end = 0.0
+        if seconds < (video.seconds or math.inf) + 1:  # a file's stated length is rough
+            with closing(tracked(video, Follower(self._tracker, self._face), report)) as frames:
+                for frame in frames:
+                    if (end := float(frame.time + frame.duration)) > seconds:
+                        return frame.sighting
+        length = end or video.seconds
+        raise ReenactError(
+            f"{video.path}: --rest {seconds:g} is past its end, at {length:.1f} s. Name an earlier moment."
+        )
+
+    def _required(self, sighting: Sighting, source: PathLike) -> Reading:
+        if sighting.reading:
+            return sighting.reading
+        if 0 < sighting.most_faces < (self._face or 1):
+            raise ReenactError(f"{source}: there is no face {self._face}; {sighting.most_faces} found. Lower --face.")
+        raise ReenactError(f"{source}: no face was found. Use a source that shows a face from the front, well lit.")

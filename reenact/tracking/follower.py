@@ -1,0 +1,174 @@
+"""Following one person with any tracker: among others, through gaps, and across cuts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.face import likeness
+from reenact.face.landmarks import centre, width
+from reenact.plumbing.arrays import Picture, Points
+from reenact.settings import DEFAULT_TRACKER, TrackerName
+from reenact.tracking.cuts import Watch, head_thumbnail, scene_thumbnail
+from reenact.tracking.hidden import completed
+from reenact.tracking.people import LIKELY_SAME, SURELY_OTHER, Bystanders, Followed, apart, unlikeness
+from reenact.tracking.reading import Reading
+from reenact.tracking.trackers import available, new_tracker
+
+_THOROUGH_EVERY = 1.0  # seconds; a thorough search of a large picture costs as much as hundreds of tracked frames
+_LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
+_CHECK_EVERY = 0.5  # seconds between checks of who it is
+_WAIT = 1.0  # seconds for which our person may be missing, within a shot, before a newcomer elsewhere is taken up
+_FRONTAL = 0.35  # radians of turn and nod, up to which looks can be compared closely
+_SAME_PLACE, _SAME_SIZE = 0.5, 1.2  # in face widths, and as a ratio
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one frame shows of the person who is followed."""
+
+    time: float
+    reading: Reading | None  # None if they are not seen
+    person: int  # counts up from 0 for each new person
+    shot: int  # counts up whenever the person, or their place in the picture, changes at a stroke
+    most_faces: int = 0  # that the search for a first face has found so far
+
+
+class Follower:
+    """`face` counts from 1, from the left of the first frame that has so many; None takes the largest. `near` instead
+    takes up a face that was last seen there.
+    """
+
+    def __init__(
+        self, tracker: TrackerName = DEFAULT_TRACKER, face: int | None = None, near: Points | None = None
+    ) -> None:
+        self.tracker_name, self._face, self._last = available(tracker), face, near
+        self._tracker = new_tracker(self.tracker_name)
+        self._people, self._bystanders = Followed(), Bystanders()
+        self._scene, self._head = Watch(), Watch()
+        self._size: tuple[int, ...] | None = None
+        self._time = self._seen = self._searched = self._looked = self._checked = -math.inf
+        self._shot = self._most_faces = 0
+        self._tracking = False
+        self._cut = False  # since the face was last seen
+        self._doubted = True  # whether it may be someone else, until a frontal view tells
+
+    def track(self, picture: Picture, time: float) -> Sighting:
+        """For the next RGB frame, taken at `time` seconds."""
+        resized, self._size, self._time = self._size not in (None, picture.shape), picture.shape, time
+        if cut := self._scene.changed(scene_thumbnail(picture)) or resized:
+            self._searched = self._searched if self._cut else -math.inf
+            self._cut = True
+        reading = self._tracker.follow(picture, time) if self._tracking and not resized else None
+        if reading and (self._head.changed(head_thumbnail(picture, reading.points)) or self._cut):
+            self._doubted = True
+            if self._people.distance(likeness.describe(picture, reading.points)) > LIKELY_SAME:
+                reading, self._cut = None, True  # our person may be elsewhere in the picture now
+        if reading is None and (face := self._found(picture)) is not None:
+            if cut:  # what it has learned of the last shot's faces would take this one for covered
+                self._tracker = new_tracker(self.tracker_name)
+            reading, self._doubted = self._tracker.start(picture, face, time), True
+            self._head.changed(head_thumbnail(picture, face))
+        self._shot += resized
+        self._tracking = reading is not None
+        if reading:
+            self._take(picture, reading)
+        return self._sighting(picture, reading)
+
+    def photo(self, picture: Picture) -> Sighting:
+        """For a picture that stands alone."""
+        self._time, face = 0.0, self._first(self._tracker.faces(picture, thorough=True, at_least=self._face or 1))
+        if not self._most_faces:
+            face = self._first(self._tracker.faint_faces(picture))
+        return self._sighting(picture, None if face is None else self._tracker.start(picture, face, 0, alone=True))
+
+    def place_among_others(self) -> int | None:
+        """The face's number from the left, if others have lately been seen beside it."""
+        if self._last is None or not (others := self._bystanders.places(self._shot)):
+            return None
+        return 1 + sum(int(centre(other)[0] < centre(self._last)[0]) for other in others)
+
+    def _sighting(self, picture: Picture, reading: Reading | None) -> Sighting:
+        reading = reading and completed(reading, np.array(picture.shape[1::-1]))
+        return Sighting(self._time, reading, self._people.current, self._shot, self._most_faces)
+
+    def _take(self, picture: Picture, reading: Reading) -> None:
+        """Settle who this is, whether a new shot has begun, and who else is in it."""
+        face, before = reading.points, self._people.current
+        if (self._doubted and (self._cut or self._is_frontal(reading))) or self._since(self._checked) >= _CHECK_EVERY:
+            self._check(picture, reading)
+        if self._people.current != before or (self._cut and self._has_jumped(face)):
+            self._shot, self._looked = self._shot + 1, -math.inf
+        if self._since(self._looked) >= _LOOK_ROUND_EVERY:
+            self._note_others(picture, self._tracker.faces(picture, thorough=False), face)
+        self._last, self._seen, self._cut = face, self._time, False
+
+    def _check(self, picture: Picture, reading: Reading) -> None:
+        look, self._checked = likeness.describe(picture, reading.points), self._time
+        if self._is_frontal(reading):
+            if self._doubted:
+                self._people.recognise(look, LIKELY_SAME)
+            self._people.watch(look)
+            self._doubted = False
+        elif self._cut:
+            self._people.recognise(look, SURELY_OTHER)
+
+    @staticmethod
+    def _is_frontal(reading: Reading) -> bool:
+        return math.hypot(reading.pose.yaw, reading.pose.pitch) < _FRONTAL
+
+    def _has_jumped(self, face: Points) -> bool:
+        if self._last is None:
+            return False
+        return (
+            apart(face, self._last) > _SAME_PLACE or not 1 / _SAME_SIZE < width(face) / width(self._last) < _SAME_SIZE
+        )
+
+    def _since(self, time: float) -> float:
+        return abs(self._time - time)
+
+    def _found(self, picture: Picture) -> Points | None:
+        if thorough := self._since(self._searched) >= _THOROUGH_EVERY:
+            self._searched = self._time
+        if self._last is None:
+            faces = self._tracker.faces(picture, thorough=thorough, at_least=self._face or 1)
+            chosen = self._first(faces)
+        else:
+            faces = [] if self._cut else self._tracker.faces_near(picture, self._last)
+            if (chosen := self._again(picture, faces, self._last)) is None:
+                wanted = len(self._bystanders.places(self._shot)) + 1
+                faces = self._tracker.faces(picture, thorough=thorough, at_least=wanted)
+                faces = faces or (self._tracker.faces_near(picture, self._last) if self._cut else [])
+                chosen = self._again(picture, faces, self._last)
+        if chosen is not None and not self._cut:
+            self._note_others(picture, faces, chosen)
+        return chosen
+
+    def _first(self, faces: list[Points]) -> Points | None:
+        self._most_faces = max(self._most_faces, len(faces))
+        return self._asked_for(faces) if len(faces) >= (self._face or 1) else None
+
+    def _asked_for(self, faces: list[Points]) -> Points:
+        return faces[min(self._face, len(faces)) - 1] if self._face else max(faces, key=width)
+
+    def _again(self, picture: Picture, faces: list[Points], last: Points) -> Points | None:
+        """Our person's face; or, if they have gone, a newcomer's. Never a bystander's."""
+        candidates = []
+        for face in faces:
+            distance = self._people.distance(look := likeness.describe(picture, face))
+            ours = unlikeness(distance, face, last, cut=self._cut)
+            if ours < self._bystanders.unlikeness(face, look, self._shot, cut=self._cut):
+                candidates.append((ours, distance, face))
+        if not candidates:
+            return None
+        _, distance, likeliest = min(candidates, key=lambda candidate: candidate[0])
+        if distance <= SURELY_OTHER or (not self._cut and apart(likeliest, last) < 1):
+            return likeliest
+        if self._cut or self._since(self._seen) >= _WAIT:
+            return self._asked_for([face for _, _, face in candidates])
+        return None
+
+    def _note_others(self, picture: Picture, faces: list[Points], ours: Points) -> None:
+        others = [(face, likeness.describe(picture, face)) for face in faces if apart(face, ours) > _SAME_PLACE]
+        self._bystanders.note(others, ours, self._time, self._shot)
+        self._looked = self._time

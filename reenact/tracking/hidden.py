@@ -1,0 +1,45 @@
+"""What cannot be seen of a face follows its other side. A tracker's guess at a hidden eye is often a wink."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reenact.face import units
+from reenact.face.landmarks import eye_middles, flipped, ramp
+from reenact.face.layout import COUNT, EACH_BROW, EACH_EYE, FEATURES, LOWER_LIDS, MIRROR, PUPILS, UPPER_LIDS
+from reenact.plumbing.arrays import Array
+from reenact.tracking.reading import Reading
+
+_EDGE = (0.0, 0.05)  # face widths inside the picture: a point is guessed at the first, and seen from the second
+_FAR_SIDE = np.radians([18, 30])  # of yaw, over which the nose comes to hide the far eye
+_ROUND_EYES = np.column_stack([EACH_EYE, PUPILS, EACH_BROW])  # a row for each side
+_OF_THE_EYES = np.isin(np.arange(len(units.NAMES)), units.named("brow", "eyeBlink", "eyeSquint", "eyeWide"))
+
+
+def _seen(reading: Reading, extent: Array) -> Array:
+    """(70,): how well each landmark is in view. An eye and its brow count as one."""
+    inside = np.minimum(reading.points, extent - reading.points).min(1)
+    seen = ramp(inside / reading.pose.scale, *_EDGE)
+    facing = 1 - ramp(np.array([-1, 1]) * reading.pose.yaw, *_FAR_SIDE)
+    seen[_ROUND_EYES] = (seen[EACH_EYE].min(1) * facing)[:, None]
+    return seen
+
+
+def completed(reading: Reading, extent: Array) -> Reading:
+    """The reading with its hidden parts replaced. `extent` is the picture's width and height."""
+    seen, shares = _seen(reading, extent), np.zeros((COUNT, 1))
+    shares[FEATURES, 0] = (1 - seen / seen[MIRROR].clip(1e-9))[FEATURES].clip(0) * (seen[MIRROR] > 0)[FEATURES]
+    if not shares.any():
+        return reading
+    shape, other = reading.shape, flipped(reading.shape)
+    other[PUPILS] = eye_middles(other) + (shape[PUPILS] - eye_middles(shape))[::-1]  # eyes look the same way
+    change = shares * (other - shape)
+
+    # In the picture the hidden eye stays where it is, and only opens and looks as the other does.
+    moves = np.zeros_like(change)
+    moves[UPPER_LIDS], moves[PUPILS] = change[UPPER_LIDS] - change[LOWER_LIDS], change[PUPILS] - eye_middles(change)
+    points = reading.points + moves @ reading.pose.camera[:, :2].T
+
+    hidden = shares[PUPILS, 0][units.SIDES] * (units.SIDES >= 0)
+    hints = reading.hints + hidden * _OF_THE_EYES * (reading.hints[units.MIRRORED] - reading.hints)
+    return replace(reading, points=points, shape=shape + change, hints=hints)

@@ -1,0 +1,165 @@
+"""MediaPipe on single pictures: where the faces are, their meshes, and their blendshapes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.face import mesh_layout, units
+from reenact.face.landmarks import fit_head, inverse, scale_and_angle, similarity, transform
+from reenact.face.warp import resample
+from reenact.plumbing.arrays import Array, Matrix, Picture, Points
+from reenact.tracking.light import SHADOW, lit
+from reenact.tracking.mesh_networks import network
+
+# Both networks give a logit for there being a face. The mesh gives plain faces 10 to 30, and lettering under 0.
+_DETECTED = -0.5  # a low bar, since the mesh has the last word
+_SURE = 4.0  # to take up a face
+# From about here the mesh doubts even a face whose turn it reads well, and the detector's word is taken.
+_PROFILE, _PROFILE_PRESENT, _PROFILE_DETECTED = math.radians(45), -15.0, 0.5
+_ROUND_PROFILE = 2.5  # patches across, in the detector's view of it
+PATCH = 256
+_FEATURES = np.s_[64:192, 72:184]  # of a patch, from the brows to the lips
+_ROUND_MESH, _ROUND_BOX = 1.5, 1.6  # the patch's side over the face's, as the mesh was trained
+_VIEW, _CELL = 192, 4  # the detector's picture, and the pixels of it for each of its answers
+_SMALLEST_VIEW = 300  # pixels of the picture. The detector finds faces of a twentieth of its view.
+_OVERLAP = 0.2  # of neighbouring views; a larger face was found in a wider view
+_ROLLS = (1.0, -1.0)  # radians; the detector itself copes with about 0.7
+_MOST_FACES = 32  # in one view
+
+
+@dataclass(frozen=True)
+class Mesh:
+    points: Array  # (478, 3) in pixels, with depth toward the camera
+    presence: float
+
+    @property
+    def yaw(self) -> float:
+        """Roughly, and quickly."""
+        x, y, depth = np.diff(self.points[mesh_layout.OUTER_EYE_CORNERS], axis=0)[0]
+        return -math.atan2(depth, math.hypot(x, y))
+
+
+@dataclass(frozen=True)
+class Square:
+    middle: Array
+    side: float
+    roll: float = 0.0
+
+    @classmethod
+    def round(cls, mesh: Array) -> "Square":
+        left, right = mesh[mesh_layout.OUTER_EYE_CORNERS, :2]
+        low, high = (np.array([end(mesh[:, 0]), end(mesh[:, 1])]) for end in (np.min, np.max))
+        return cls((low + high) / 2, _ROUND_MESH * (high - low).max(), math.atan2(*(right - left)[::-1]))
+
+    def wider(self, times: float) -> "Square":
+        return Square(self.middle, times * self.side, self.roll)
+
+    def onto(self, size: int) -> Matrix:
+        return similarity(size / self.side, -self.roll, self.middle, np.full(2, size / 2))
+
+    def apart(self, other: "Square") -> float:
+        """How unlike in place and size, as a share of this one's side."""
+        return (math.dist(self.middle, other.middle) + abs(self.side - other.side) / 2) / self.side
+
+    def holds(self, point: Array) -> bool:
+        """Whether a point is on the face that this square is round."""
+        return math.dist(self.middle, point) < self.side / _ROUND_MESH / 2
+
+
+def mesh_in(picture: Picture, square: Square) -> Mesh:
+    matrix = square.onto(PATCH)
+    patch = resample(picture, matrix, PATCH)
+    found, presence, _ = network("mesh")(lit(patch, patch[_FEATURES])[0], 1 / 255)
+    found = found.reshape(mesh_layout.COUNT, 3).astype(float)
+    points = np.column_stack([transform(inverse(matrix), found[:, :2]), -found[:, 2] * square.side / PATCH])
+    return Mesh(points, float(presence))
+
+
+def is_face(picture: Picture, mesh: Mesh, bar: float) -> bool:
+    if mesh.presence >= bar or mesh.presence < _PROFILE_PRESENT or abs(mesh.yaw) < _PROFILE:
+        return mesh.presence >= bar
+    square = Square.round(mesh.points)
+    found = detections(picture, square.wider(_ROUND_PROFILE), bar=_PROFILE_DETECTED)
+    return any(square.holds(face.middle) for face in found)
+
+
+def settled(picture: Picture, square: Square) -> Mesh | None:
+    """The mesh of the face that is roughly in a square, if it is surely one."""
+    mesh = mesh_in(picture, Square.round(mesh_in(picture, square).points))
+    return mesh if is_face(picture, mesh, _SURE) else None
+
+
+def blendshapes(mesh: Array) -> Array:
+    """(52,), in the order of `units.NAMES`. The network's own first answer is for no unit, and it has no tongue."""
+    level = transform(Square.round(mesh).onto(PATCH), mesh[mesh_layout.BLENDSHAPE_INPUTS, :2])
+    return np.insert(network("blendshapes")(level)[0][1:].astype(float), units.NAMES.index("tongueOut"), 0)
+
+
+def detections(picture: Picture, view: Square, *, brightest: int = 255, bar: float = _DETECTED) -> list[Square]:
+    """The squares round what the detector takes for faces in one view, the likeliest first."""
+    matrix = view.onto(_VIEW)
+    seen = np.minimum(resample(picture, matrix, _VIEW), brightest)
+    boxes, scores = network("detector")(lit(seen, seen)[0], 2 / 255, -1)
+    back, found = inverse(matrix), list[Square]()
+    for cell in sorted(np.flatnonzero(scores > bar), key=lambda cell: -scores[cell]):
+        origin = (np.array(divmod(cell, _VIEW // _CELL))[::-1] + 0.5) * _CELL
+        offset, size, *eyes = boxes[cell].reshape(-1, 2)[:4].astype(float)
+        middle = transform(back, origin + offset)
+        if size.min() > 0 and len(found) < _MOST_FACES and not any(other.holds(middle) for other in found):
+            roll = view.roll + math.atan2(*(eyes[1] - eyes[0])[::-1])
+            found.append(Square(middle, _ROUND_BOX * size.max() * scale_and_angle(back)[0], roll))
+    return found
+
+
+def meshes(picture: Picture, squares: list[Square], known: list[Array]) -> list[Array]:
+    """The `known` meshes, and those of any other faces in the squares, from left to right."""
+    found, extent = list(known), np.array(picture.shape[1::-1])
+
+    def is_new(middle: Array) -> bool:
+        """Beyond the picture's edge there is only a smear of it."""
+        inside = bool(((middle >= 0) & (middle < extent)).all())
+        return inside and not any(Square.round(x).holds(middle) for x in found)
+
+    for square in squares:
+        mesh = settled(picture, square) if is_new(square.middle) else None
+        if mesh and is_new(Square.round(mesh.points).middle):
+            found.append(mesh.points)
+    return sorted(found, key=lambda points: points[:, 0].mean())
+
+
+def find_meshes(picture: Picture, *, thorough: bool, at_least: int = 1) -> list[Array]:
+    found: list[Array] = []
+    for squares in _searches(picture):
+        found = meshes(picture, squares, found)
+        if len(found) >= at_least or not thorough:
+            break
+    return found
+
+
+def _searches(picture: Picture) -> Iterator[list[Square]]:
+    """The whole picture; a face that fills it; ever smaller faces; tilted ones; and one in shadow against a window."""
+    extent = np.array(picture.shape[1::-1])
+    middle, longest = extent / 2, float(extent.max())
+    yield detections(picture, Square(middle, longest))
+    yield detections(picture, Square(middle, 2 * longest))
+    side = longest
+    while (side := side / 2) >= _SMALLEST_VIEW:
+        across, down = (_middles(length, side) for length in extent)
+        yield [face for x in across for y in down for face in detections(picture, Square(np.array([x, y]), side))]
+    for roll in _ROLLS:
+        yield detections(picture, Square(middle, longest, roll))
+    yield detections(picture, Square(middle, longest), brightest=SHADOW)
+
+
+def _middles(length: float, side: float) -> Array:
+    """Those of overlapping views that cover one side of a picture."""
+    spare = max(0, length - side)
+    return length / 2 + np.linspace(-spare / 2, spare / 2, 1 + math.ceil(spare / (side * (1 - _OVERLAP))))
+
+
+def square_round(face: Points) -> Square:
+    """That of a face's shared landmarks, which leave out the forehead."""
+    model = mesh_layout.mesh_model()
+    return Square.round(transform(fit_head(model.head[:, :2], face), model.mean[:, :2]))

@@ -1,0 +1,116 @@
+"""Learn what resting faces look like to each tracker, and the dead zone of each unit.
+
+    python scripts/learn_rest.py LONDON PORTRAITS SPEECH_VIDEO...
+
+LONDON has a folder for each person, with {neutral,smiling}_front.jpg, and PORTRAITS one photo of each. Every seventh of
+both is held out. The videos teach that talking is not smiling. The result is written to checkpoints/.
+"""
+
+import sys
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from reenact.aflc.held import FILE, RECOVERY, SMILE, STAGES, RestingFaces
+from reenact.face import layout, units
+from reenact.face.landmarks import flipped
+from reenact.media.pictures import read_picture
+from reenact.media.reader import Video
+from reenact.plumbing.arrays import Array, Picture
+from reenact.settings import TrackerName
+from reenact.tracking.follower import Follower
+from reenact.tracking.reading import Reading
+
+HELD_OUT_EVERY = 7
+SPEECH_FRAMES = slice(0, 75, 3)
+# How each unit on the left of the picture, or in its middle, is measured: the landmarks that move, those that they
+# are measured from, and whether sideways (0) or downward (1). The right side is the mirror image.
+CORNERS, BROW = layout.EYE_CORNERS[0], layout.EACH_BROW[0]
+LIDS = layout.UPPER_LIDS[:2], layout.LOWER_LIDS[:2], 1
+MEASURES = {
+    "browDownRight": (BROW[-3:], CORNERS, 1),
+    "browInnerUp": (np.r_[BROW[-2:], layout.MIRROR[BROW[-2:]]], layout.EYE_CORNERS.ravel(), 1),
+    "browOuterUpRight": (BROW[:3], CORNERS, 1),
+    "eyeBlinkRight": LIDS,
+    "eyeSquintRight": LIDS,
+    "eyeWideRight": LIDS,
+    "mouthFrownRight": (layout.MOUTH_CORNERS[:1], np.r_[layout.UPPER_LIP, layout.LOWER_LIP], 1),
+    "mouthPucker": (layout.MOUTH_CORNERS[:1], layout.MOUTH_CORNERS[1:], 0),
+    "mouthRight": (layout.MOUTH, layout.NOSE_BASE, 0),
+    "mouthUpperUpRight": (layout.UPPER_LIP_SIDES[:1], layout.NOSE_WINGS[:1], 1),
+    "noseSneerRight": (layout.NOSE_WINGS[:1], CORNERS, 1),
+}
+USUAL_SMILE = 0.8  # the weight of the median posed smile, as in `learn_units.py`
+RIDGE = 0.01  # face widths of noise that dlib's smile reader must bear
+ZONE = 0.995  # the share of resting faces that each unit's zone leaves with no more than a slight weight
+SLIGHT = 0.15
+LEAST_ZONE = 0.1
+FURROWS = (0.85, 0.99)
+
+
+def with_mirrors(readings: list[Reading]) -> tuple[Array, Array]:
+    """Their shapes and their hints."""
+    both = readings + [reading.mirrored(1) for reading in readings]
+    return np.array([reading.shape for reading in both]), np.array([reading.hints for reading in both])
+
+
+def measures() -> Array:
+    rows = np.zeros_like(units.movements())
+    for name, (moving, fixed, axis) in MEASURES.items():
+        row = rows[number := units.NAMES.index(name)]
+        row[moving, axis], row[fixed, axis] = 1 / len(moving), -1 / len(fixed)
+        row /= np.vdot(row, units.movements()[number])
+        rows[units.MIRRORED[number]] = flipped(row)
+    return rows.reshape(len(rows), -1)
+
+
+def smile_reader(shapes: Array, smiles: Array, mean: Array) -> Array:
+    """dlib gives no hints, so a ridge regression on its mouth learns to give the mesh's."""
+    on_mouth = np.isin(np.arange(layout.COUNT), layout.MOUTH)[:, None]
+    departures = (shapes - mean) * on_mouth
+    rows = ((departures - departures[:, layout.MOUTH].mean(1, keepdims=True)) * on_mouth).reshape(len(shapes), -1)
+    return np.linalg.solve(rows.T @ rows / len(rows) + RIDGE**2 * np.eye(rows.shape[1]), rows.T @ smiles / len(rows)).T
+
+
+def with_zones(model: RestingFaces, resting: list[Reading]) -> RestingFaces:
+    zones, read = np.ones(len(units.NAMES)), np.concatenate(STAGES)
+    usual = np.quantile(model.apparent(*with_mirrors(resting), read), ZONE, axis=0)
+    zones[read] = np.maximum(LEAST_ZONE, usual - SLIGHT / RECOVERY)
+    return replace(model, zones=zones, furrows=np.quantile([reading.furrow for reading in resting], FURROWS))
+
+
+def read_by_both(pictures: list[Picture]) -> dict[TrackerName, list[Reading]]:
+    pairs = [(Follower("mesh").photo(picture).reading, Follower("dlib").photo(picture).reading) for picture in pictures]
+    mesh, dlib = zip(*filter(all, pairs), strict=True)
+    return {"mesh": list(mesh), "dlib": list(dlib)}
+
+
+def main(london: Path, portraits: Path, *speech: Path) -> None:
+    folders = [path for n, path in enumerate(sorted(p for p in london.iterdir() if p.is_dir())) if n % HELD_OUT_EVERY]
+    pictures = [read_picture(path) for n, path in enumerate(sorted(portraits.glob("*.jpg"))) if n % HELD_OUT_EVERY]
+    for path in speech:
+        pictures += [frame.picture for frame in islice(Video(path).frames(), 0, SPEECH_FRAMES.stop, SPEECH_FRAMES.step)]
+    resting, smiling = (
+        read_by_both([read_picture(folder / f"{mood}_front.jpg") for folder in folders])
+        for mood in ("neutral", "smiling")
+    )
+    others = read_by_both(pictures)
+    every = {name: with_mirrors(resting[name] + smiling[name] + others[name]) for name in resting}
+    gain = USUAL_SMILE / np.median(with_mirrors(smiling["mesh"])[1][:, SMILE])
+    tensors = {}
+    for name, readings in resting.items():
+        mean, from_shape, from_hints = with_mirrors(readings)[0].mean(0), measures(), np.zeros(len(units.NAMES))
+        if name == "mesh":
+            from_hints[SMILE] = gain
+        else:
+            from_shape[SMILE] = smile_reader(every[name][0], gain * every["mesh"][1][:, SMILE], mean)
+        model = with_zones(RestingFaces(mean, from_shape, from_hints, np.empty(0), np.empty(0)), readings)
+        tensors |= {f"{name}.{part}": np.ascontiguousarray(value) for part, value in asdict(model).items()}
+    save_file(tensors, FILE)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
