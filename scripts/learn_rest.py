@@ -2,8 +2,9 @@
 
     python scripts/learn_rest.py LONDON PORTRAITS SPEECH_VIDEO...
 
-LONDON has a folder for each person, with {neutral,smiling}_front.jpg, and PORTRAITS one photo of each. Every seventh of
-both is held out. The videos teach that talking is not smiling. The result is written to checkpoints/.
+LONDON has a folder for each person, with {neutral,smiling}_front.jpg and neutral_{left45,right45}.jpg, and PORTRAITS
+one photo of each. Every seventh of both is held out. The videos teach that talking is not smiling. The result is written
+to checkpoints/.
 """
 
 import sys
@@ -16,7 +17,7 @@ from safetensors.numpy import save_file
 
 from reenact.aflc.held import FILE, RECOVERY, SMILE, STAGES, RestingFaces
 from reenact.face import layout, units
-from reenact.face.landmarks import flipped
+from reenact.face.landmarks import eye_middles, flipped
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
 from reenact.plumbing.arrays import Array, Picture
@@ -45,10 +46,11 @@ MEASURES = {
 }
 USUAL_SMILE = 0.8  # the weight of the median posed smile, as in `learn_units.py`
 RIDGE = 0.01  # face widths of noise that dlib's smile reader must bear
-ZONE = 0.995  # the share of resting faces that each unit's zone leaves with no more than a slight weight
+ZONE = 0.985  # the share of resting faces that each unit's zone leaves with no more than a slight weight
 SLIGHT = 0.15
 LEAST_ZONE = 0.1
-FURROWS = (0.85, 0.99)
+WIDER = 1.2  # of a zone on the face's shape: people at large vary more than these young adults under one lens do
+FROWNS = (0.95, 1.0)  # the quantiles of resting faces over which the signs of a frown come to count
 
 
 def with_mirrors(readings: list[Reading]) -> tuple[Array, Array]:
@@ -75,11 +77,30 @@ def smile_reader(shapes: Array, smiles: Array, mean: Array) -> Array:
     return np.linalg.solve(rows.T @ rows / len(rows) + RIDGE**2 * np.eye(rows.shape[1]), rows.T @ smiles / len(rows)).T
 
 
+def turn_error(tracker: TrackerName, folders: list[Path]) -> Array:
+    """The lopsided part grows with the turn, and the even part with its square."""
+    found = []
+    for folder in folders:
+        front, *sides = (
+            Follower(tracker).photo(read_picture(folder / f"neutral_{view}.jpg")).reading
+            for view in ("front", "left45", "right45")
+        )
+        for side in filter(None, sides):
+            error, yaw = side.shape - front.shape, side.pose.yaw
+            found.append((error - flipped(error)) / 2 / yaw + (error + flipped(error)) / 2 / yaw**2)
+    result = np.median(found, 0)
+    result[layout.PUPILS] = eye_middles(result)  # where they look is their own affair
+    return result
+
+
 def with_zones(model: RestingFaces, resting: list[Reading]) -> RestingFaces:
     zones, read = np.ones(len(units.NAMES)), np.concatenate(STAGES)
     usual = np.quantile(model.apparent(*with_mirrors(resting), read), ZONE, axis=0)
     zones[read] = np.maximum(LEAST_ZONE, usual - SLIGHT / RECOVERY)
-    return replace(model, zones=zones, furrows=np.quantile([reading.furrow for reading in resting], FURROWS))
+    zones[np.setdiff1d(read, SMILE)] *= WIDER
+    signs = np.array([model.frown_signs(reading.shape, reading.hints, reading.furrow) for reading in resting])
+    weights = 1 / signs.std(0)
+    return replace(model, zones=zones, sign_weights=weights, frowns=np.quantile(signs @ weights, FROWNS))
 
 
 def read_by_both(pictures: list[Picture]) -> dict[TrackerName, list[Reading]]:
@@ -107,7 +128,9 @@ def main(london: Path, portraits: Path, *speech: Path) -> None:
             from_hints[SMILE] = gain
         else:
             from_shape[SMILE] = smile_reader(every[name][0], gain * every["mesh"][1][:, SMILE], mean)
-        model = with_zones(RestingFaces(mean, from_shape, from_hints, np.empty(0), np.empty(0)), readings)
+        model = with_zones(
+            RestingFaces(mean, turn_error(name, folders), from_shape, from_hints, *np.empty((3, 0))), readings
+        )
         tensors |= {f"{name}.{part}": np.ascontiguousarray(value) for part, value in asdict(model).items()}
     save_file(tensors, FILE)
 

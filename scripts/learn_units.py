@@ -29,6 +29,7 @@ SIDE, PIXELS_PER_UNIT = 640, 220  # of the drawing
 AXES = np.array([1, -1, 1])  # the head's y is upward
 # The head is drawn with its lips apart, so that each landmark falls on its own lip.
 PARTED = {"jawOpen": 0.3, "mouthUpperUpLeft": 0.3, "mouthUpperUpRight": 0.3}
+STAYING = np.r_[layout.NOSE, layout.UPPER_LIP, layout.UPPER_LIP_TOP]
 NEIGHBOURS = 3
 USUAL_SMILE = 0.8  # the weight that the average posed smile is given
 # Lids and pupils are set here, in shares of the gap between the lids: the upper lid's fall, and the lower lid's.
@@ -78,6 +79,9 @@ def head_movements(wheel: Path) -> Array:
     apart = np.linalg.norm((vertices[shown] - points[:, None]) * (1, 1, 0.3), axis=2)  # the mesh's depth is rough
     nearest = shown[apart.argsort(1)[:, :NEIGHBOURS]]
     found = moves[:, nearest, :2].mean(2) * PIXELS_PER_UNIT / width(points[:, :2])
+    # Its jaw drags the nose and the upper lip down, which no tracker sees a real one do.
+    found[units.NAMES.index("jawOpen"), STAYING] = 0
+    found[units.NAMES.index("jawOpen"), layout.UPPER_LIP_SIDES] /= 2
     return (found + flipped(found)[units.MIRRORED]) / 2
 
 

@@ -1,11 +1,12 @@
 """Telling an expression that is held from the shape of a face, with no other picture of it to compare.
 
 Each unit is measured against the average resting face. Low brows, narrow eyes and a wide mouth look a little like an
-expression, so each has a dead zone, learned from resting faces. An expression that is beyond doubt narrows the zones of
-the units that go with it: creases between the brows those of a frown, parted lips that of a smile, and a smile that of
-narrowed eyes.
+expression, so each has a dead zone, learned from resting faces. Signs that seldom come together at rest narrow the
+zones: low brows, tight lids and creases between the brows those of a frown; parted lips that of a smile; and a smile
+that of narrowed eyes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 
@@ -13,10 +14,11 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from reenact.face import units
-from reenact.face.landmarks import lip_gap, ramp
+from reenact.face.landmarks import flipped, lip_gap, ramp
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.model_files import BUNDLED
 from reenact.settings import TrackerName
+from reenact.tracking.reading import Reading
 
 FILE = BUNDLED / "resting-faces.safetensors"  # learned by `scripts/learn_rest.py`
 # The units that one view can tell, in the order in which they are taken off the face.
@@ -28,11 +30,15 @@ STAGES = (
     units.named("browOuterUp", "eyeSquint", "noseSneer"),
     units.named("mouthUpperUp"),
 )
-SMILE, _SQUINT = STAGES[0], units.named("eyeSquint")
+SMILE, BROW_DOWN, _SQUINT = STAGES[0], units.named("browDown"), units.named("eyeSquint")
 _FROWN = units.named("browDown", "eyeSquint", "noseSneer", "mouthUpperUp", "mouthFrown")
+_TURNED = 0.5  # radians at which a zone is twice as wide, since the shape from the front is then partly a guess
+_MOST_CORRECTED = 1.0  # radians of yaw; the correction was learned at 0.7
 _PARTED = (0.01, 0.04)  # face widths between the lips, over which teeth come to show
+_BY_JAW = (0.7, 0.2)  # its share of the gap between the lips: with no smile, and with a full one
 RECOVERY = 2.0  # how steeply a weight rises past its zone, so that a strong one is kept whole
-_NARROWED = 0.7  # of a dead zone, at most. Creases alone, as age leaves them, are no frown.
+_NARROWED = 0.8  # of a dead zone, at most
+_SMILING = (0.1, 0.5)  # weights
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,26 @@ class RestingFaces:
     """Resting faces, as one tracker sees them."""
 
     mean: Points
+    turned: Points  # what a turn of one radian to the right wrongly adds to a shape
     from_shape: Array  # (52, 140): each unit's weight, from a face's departure from the mean
     from_hints: Array  # (52,): and from the tracker's own guess
     zones: Array  # (52,): weights up to these are dropped
-    furrows: Array  # (2,): a furrow starts to count at the first, and is beyond doubt at the second
+    sign_weights: Array  # (3,): for adding up the signs of a frown
+    frowns: Array  # (2,): their sum starts to count at the first, and is beyond doubt at the second
+
+    def shapes(self, readings: Sequence[Reading]) -> Array:
+        """(n, 70, 2): theirs, without the error that comes with a turn."""
+        yaws = np.array([reading.pose.yaw for reading in readings]).clip(-_MOST_CORRECTED, _MOST_CORRECTED)[
+            :, None, None
+        ]
+        lopsided = (self.turned - flipped(self.turned)) / 2
+        return np.array([reading.shape for reading in readings]) - yaws * lopsided - yaws**2 * (self.turned - lopsided)
+
+    def guesses(self, shapes: Array, hints: Array) -> Array:
+        """The hints, with the smile as it is read here. Landmarks alone would take any wide mouth for one."""
+        result = hints.copy()
+        result[..., SMILE] = self.apparent(shapes, hints, SMILE)
+        return result
 
     def apparent(self, shapes: Array, hints: Array, which: Array) -> Array:
         """(..., which): some units' weights before the dead zones, for one face or a stack of them."""
@@ -51,17 +73,34 @@ class RestingFaces:
         seen = np.einsum("...v,uv->...u", departures, self.from_shape[which])
         return (seen + (self.from_hints * hints)[..., which]).clip(0)
 
-    def held(self, shape: Points, hints: Array, furrow: float) -> Array:
-        """(52,): the weights of the expression that a face is holding."""
+    def frown_signs(self, shape: Points, hints: Array, furrow: float) -> Array:
+        """How low the brows are, how tight the lids, and the furrow. Without hints, tight lids are narrow ones."""
+        brows, lids = (np.mean(self.from_shape[x] @ (shape - self.mean).ravel()) for x in (BROW_DOWN, _SQUINT))
+        return np.array([brows, hints[_SQUINT].mean() if hints.any() else lids, furrow])
+
+    def held(self, shape: Points, hints: Array, furrow: float, turn: float) -> Array:
+        """(52,): the weights of the expression that a face is holding, when it is `turn` radians from the front."""
         weights, sure = np.zeros((2, len(units.NAMES)))
-        sure[_FROWN] = ramp(np.array(furrow), *self.furrows)
+        frown = ramp(self.frown_signs(shape, hints, furrow) @ self.sign_weights, *self.frowns)
         sure[SMILE] = ramp(lip_gap(shape - self.mean), *_PARTED)
+        wider = np.full(len(units.NAMES), 1 + (turn / _TURNED) ** 2)
+        wider[SMILE] = 1  # it is read as well from the side
         for stage in STAGES:
+            sure[_FROWN] = frown * (1 - ramp(weights[SMILE].mean(), *_SMILING))  # a smile gives all three signs too
             sure[_SQUINT] = np.maximum(sure[_SQUINT], weights[SMILE])
             found = self.apparent(shape - units.moved_by(weights), hints, stage)
-            zones = self.zones[stage] * (1 - _NARROWED * sure[stage])
+            zones = (wider * self.zones)[stage] * (1 - _NARROWED * sure[stage])
             weights[stage] = np.minimum(found, RECOVERY * (found - zones)).clip(0, 1)
-        return weights
+        return weights + _parting(float(lip_gap(shape - units.moved_by(weights) - self.mean)), weights[SMILE].mean())
+
+
+def _parting(gap: float, smile: float) -> Array:
+    """The weights that part the lips by so many face widths: the jaw does most of it, but not in a smile."""
+    weights, by_jaw = np.zeros(len(units.NAMES)), np.interp(smile, (0, 1), _BY_JAW)
+    for name, share in (("jawOpen", by_jaw), ("mouthUpperUp", (1 - by_jaw) / 2), ("mouthLowerDown", (1 - by_jaw) / 2)):
+        which = units.named(name)
+        weights[which] = min(1, share * max(0, gap) / lip_gap(units.movements()[which].sum(0)))
+    return weights
 
 
 @cache

@@ -13,7 +13,14 @@ from reenact.face.shapes import shapes
 from reenact.plumbing.arrays import Array, Points
 
 # In splitting an expression into units, a landmark this far off counts as much as a weight this far from its guess.
-_LANDMARK_ERROR, _GUESS_ERROR = 0.004, 0.25  # face widths; weight
+_LANDMARK_ERROR = 0.006  # face widths
+_GUESS_ERRORS = np.full(len(units.NAMES), 0.05)  # most units look like a mix of others, so the tracker has the say
+_GUESS_ERRORS[units.named("mouthSmile")] = 0.02
+_GUESS_ERRORS[units.named("brow", "jawOpen", "mouthPucker")] = 0.12
+_GUESS_ERRORS[units.named("mouthUpperUp", "mouthLowerDown")] = 0.08
+_GUESS_ERRORS[units.named("cheekPuff", "mouthFrown", "noseSneer")] = 0.1  # the mesh barely reports these
+_GUESS_ERRORS[units.named("eyeSquint")] = 0.2
+_GUESS_ERRORS[units.named("eyeBlink", "eyeWide", "eyeLook")] = 1.0  # these move few landmarks, which say it exactly
 _STEPS = 15
 
 
@@ -44,7 +51,7 @@ class Motion:
     def of(cls, pose: Pose, expression: Points, guess: Array) -> "Motion":
         """With an expression split into units. Where its landmarks leave a choice, the weights keep to the `guess`."""
         fit, evidence = _splitting()
-        values = fit(evidence @ expression.ravel() + guess / _GUESS_ERROR**2, guess)
+        values = fit(evidence @ expression.ravel() + guess / _GUESS_ERRORS**2, guess)
         return cls(pose, values, expression - units.moved_by(values))
 
     @classmethod
@@ -77,4 +84,4 @@ AT_REST = Motion(Pose(0.0, 0.0, 0.0, 1.0, np.zeros(2)), np.zeros(len(units.NAMES
 def _splitting() -> tuple[units.BoundedFit, Array]:
     movements = units.movements().reshape(len(units.NAMES), -1)
     evidence = movements / _LANDMARK_ERROR**2
-    return units.BoundedFit(evidence @ movements.T + np.eye(len(movements)) / _GUESS_ERROR**2, _STEPS), evidence
+    return units.BoundedFit(evidence @ movements.T + np.diag(_GUESS_ERRORS**-2), _STEPS), evidence

@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.aflc.held import SMILE, resting_faces
 from reenact.face import units
-from reenact.face.landmarks import eye_middles, flipped, lid_gaps, lip_gap, mouth_width, with_lips_closed
+from reenact.face.landmarks import eye_middles, flipped, lid_gaps, lip_gap, with_lips_closed
 from reenact.face.layout import CHEEK, MOUTH, PUPILS
 from reenact.plumbing.arrays import Array, Points
 from reenact.tracking.reading import Reading
@@ -15,6 +15,7 @@ from reenact.tracking.reading import Reading
 _CALM_SHARE, _MOST_CALM = 0.15, 30  # of the readings; the cap lets a few calm seconds outweigh a minute's grimace
 # How far each sign may pass this person's calmest before a frame is no longer calm. Within that, the usual face wins.
 _SMILE_MARGIN, _FURROW_MARGIN, _TURN_MARGIN = 0.15, 0.3, 0.2  # a weight; a logarithm; radians
+_FURROW_SPAN = 7  # readings over which it is averaged, or the calmest would be those with the luckiest noise
 _LIP_MARGIN = 0.01  # face widths
 _BLINK = 0.75  # of the usual gap between the lids
 _LOWER_FACE = np.r_[CHEEK, MOUTH]
@@ -26,10 +27,10 @@ _LEAST_FACING = 0.05  # of the frames, which then say where the camera is
 class Rest:
     shape: Points  # (70, 2), from the front, in face widths
     held: Array  # (52,): the weights that were taken off the calmest frames to leave it
-    hints: Array  # (52,): what the tracker guessed of those frames
+    guesses: Array  # (52,): those frames' weights, as they seemed
 
     def mirrored(self) -> "Rest":
-        return Rest(flipped(self.shape), self.held[units.MIRRORED], self.hints[units.MIRRORED])
+        return Rest(flipped(self.shape), self.held[units.MIRRORED], self.guesses[units.MIRRORED])
 
     def toward(self, other: "Rest", share: float) -> "Rest":
         return Rest(*(a + share * (b - a) for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -37,21 +38,26 @@ class Rest:
 
 def named_rest(reading: Reading) -> Rest:
     """A face that the user says is at rest."""
-    return Rest(reading.shape, np.zeros_like(reading.hints), reading.hints)
+    model = resting_faces(reading.tracker)
+    (shape,) = model.shapes([reading])
+    return Rest(shape, np.zeros_like(reading.hints), model.guesses(shape, reading.hints))
 
 
 def photo_rest(reading: Reading) -> Rest:
     """The same as for a clip, but that a photo has no usual gaze: its pupils rest where everyone's do."""
     rest, mean = estimated_rest([reading]), resting_faces(reading.tracker).mean
-    shape, hints = rest.shape.copy(), rest.hints.copy()
+    shape, hints = rest.shape.copy(), rest.guesses.copy()
     shape[PUPILS], hints[units.named("eyeLook")] = eye_middles(shape) + mean[PUPILS] - eye_middles(mean), 0
-    return replace(rest, shape=shape, hints=hints)
+    return replace(rest, shape=shape, guesses=hints)
 
 
 def estimated_rest(readings: Sequence[Reading]) -> Rest:
     """From any number of one person's readings. The upper face and the lower are each taken when they are calm."""
     model = resting_faces(readings[0].tracker)
-    shapes, hints, furrows = (np.array([getattr(x, name) for x in readings]) for name in ("shape", "hints", "furrow"))
+    shapes, hints, furrows = (
+        model.shapes(readings),
+        *(np.array([getattr(x, name) for x in readings]) for name in ("hints", "furrow")),
+    )
     count = min(_MOST_CALM, int(np.ceil(_CALM_SHARE * len(readings))))
 
     def excess(sign: Array, margin: float) -> Array:
@@ -62,16 +68,18 @@ def estimated_rest(readings: Sequence[Reading]) -> Rest:
 
     turns = np.hypot(*np.array([(x.pose.yaw, x.pose.pitch) for x in readings]).T)
     unrest = excess(turns, _TURN_MARGIN) + excess(model.apparent(shapes, hints, SMILE).mean(1), _SMILE_MARGIN)
-    lids, widths = lid_gaps(shapes).min(1), mouth_width(shapes)
+    lids = lid_gaps(shapes).min(1)
+    furrows = np.convolve(np.pad(furrows, _FURROW_SPAN // 2, "edge"), np.full(_FURROW_SPAN, 1 / _FURROW_SPAN), "valid")
     upper = calmest(unrest + excess(furrows, _FURROW_MARGIN) + (lids < _BLINK * np.quantile(lids, _BLINK)))
-    usual_width = np.median(widths[unrest <= np.quantile(unrest, 0.5)])
-    lower = calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN) + excess(abs(widths - usual_width), 2 * _LIP_MARGIN))
+    unsmiling, closed = calmest(unrest), calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN))
 
-    shape, guess, of_mouth = np.median(shapes[upper], 0), np.median(hints[upper], 0), units.named("jaw", "mouth")
-    shape[_LOWER_FACE] = np.median(shapes[lower][:, _LOWER_FACE], 0)
-    guess[of_mouth] = np.median(hints[lower][:, of_mouth], 0)
-    held = model.held(shape, guess, float(np.median(furrows[upper])))
-    return Rest(with_lips_closed(shape - units.moved_by(held), float(lip_gap(model.mean))), held, guess)
+    shape, hint, of_mouth = np.median(shapes[upper], 0), np.median(hints[upper], 0), units.named("jaw", "mouth")
+    shape[_LOWER_FACE] = np.median(shapes[closed][:, _LOWER_FACE], 0)
+    shape[MOUTH, 0] = np.median(shapes[unsmiling][:, MOUTH, 0], 0)  # in speech, lips often close to pucker
+    hint[of_mouth] = np.median(hints[closed][:, of_mouth], 0)
+    held = model.held(shape, hint, float(np.median(furrows[upper])), float(np.median(turns[upper])))
+    resting = with_lips_closed(shape - units.moved_by(held), float(lip_gap(model.mean)))
+    return Rest(resting, held, model.guesses(shape, hint))
 
 
 def usual_pose(poses: Array) -> Array:

@@ -50,7 +50,7 @@ class BoundedFit:
     """Finds the x from 0 to 1 that minimises x'Ax / 2 - b'x, for one A and any b, by ADMM."""
 
     def __init__(self, a: Array, steps: int) -> None:
-        self._steps, self._penalty = steps, np.sqrt(np.diag(a) * np.linalg.eigvalsh(a)[0])
+        self._steps, self._penalty = steps, np.diag(a) / 2
         self._inverse = np.linalg.inv(a + np.diag(self._penalty))
 
     def __call__(self, b: Array, start: Array) -> Array:
