@@ -3,8 +3,8 @@
     python scripts/learn_rest.py LONDON PORTRAITS SPEECH_VIDEO...
 
 LONDON has a folder for each person, with {neutral,smiling}_front.jpg and neutral_{left45,right45}.jpg, and PORTRAITS
-one photo of each. Every seventh of both is held out. The videos teach that talking is not smiling. The result is written
-to checkpoints/.
+one photo of each. Every seventh of both is held out. The videos teach that talking is not smiling. The result is
+written to checkpoints/.
 """
 
 import sys

@@ -35,7 +35,7 @@ _FROWN = units.named("browDown", "eyeSquint", "noseSneer", "mouthUpperUp", "mout
 _TURNED = 0.5  # radians at which a zone is twice as wide, since the shape from the front is then partly a guess
 _MOST_CORRECTED = 1.0  # radians of yaw; the correction was learned at 0.7
 _PARTED = (0.01, 0.04)  # face widths between the lips, over which teeth come to show
-_BY_JAW = (0.7, 0.2)  # its share of the gap between the lips: with no smile, and with a full one
+_PARTING = {"jawOpen": 0.7, "mouthUpperUp": 0.15, "mouthLowerDown": 0.15}  # their shares of the gap, in speech
 RECOVERY = 2.0  # how steeply a weight rises past its zone, so that a strong one is kept whole
 _NARROWED = 0.8  # of a dead zone, at most
 _SMILING = (0.1, 0.5)  # weights
@@ -91,15 +91,17 @@ class RestingFaces:
             found = self.apparent(shape - units.moved_by(weights), hints, stage)
             zones = (wider * self.zones)[stage] * (1 - _NARROWED * sure[stage])
             weights[stage] = np.minimum(found, RECOVERY * (found - zones)).clip(0, 1)
-        return weights + _parting(float(lip_gap(shape - units.moved_by(weights) - self.mean)), weights[SMILE].mean())
+        # A smile's lips part in a way of their own, which `with_lips_closed` undoes.
+        gap = float(lip_gap(shape - units.moved_by(weights) - self.mean))
+        return weights + _parting(gap * (1 - ramp(weights[SMILE].mean(), *_SMILING)))
 
 
-def _parting(gap: float, smile: float) -> Array:
-    """The weights that part the lips by so many face widths: the jaw does most of it, but not in a smile."""
-    weights, by_jaw = np.zeros(len(units.NAMES)), np.interp(smile, (0, 1), _BY_JAW)
-    for name, share in (("jawOpen", by_jaw), ("mouthUpperUp", (1 - by_jaw) / 2), ("mouthLowerDown", (1 - by_jaw) / 2)):
+def _parting(gap: float) -> Array:
+    """The weights that part the lips by so many face widths."""
+    weights = np.zeros(len(units.NAMES))
+    for name, share in _PARTING.items():
         which = units.named(name)
-        weights[which] = min(1, share * max(0, gap) / lip_gap(units.movements()[which].sum(0)))
+        weights[which] = np.clip(share * gap / lip_gap(units.movements()[which].sum(0)), 0, 1)
     return weights
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from reenact.aflc.converter import placed
 from reenact.aflc.motion import Motion
 from reenact.aflc.rests import Seen
-from reenact.face.landmarks import eye_middles, fit_similarity, inverse, transform
-from reenact.face.layout import ANCHORS, CHEEK, OUTLINED, PUPILS
+from reenact.face.landmarks import eye_middles, fit_similarity, gaze, inverse, transform
+from reenact.face.layout import ANCHORS, CHEEK, OUTLINED
 from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 from reenact.settings import CHEEK_WEIGHTS, REST_WEIGHTS
@@ -127,5 +127,5 @@ class PaperConverter:
         steps = self.steps(seen)
         self.undetected += steps.cheek_face.detected is None or steps.rest_face.detected is None
         points = (steps.landmarks + 0.5) * self._scale - 0.5
-        pupils = eye_middles(points) + self._neutral[PUPILS] - eye_middles(self._neutral)  # it knows nothing of gaze
+        pupils = eye_middles(points) + gaze(self._neutral)  # it knows nothing of gaze
         return Motion.fitted(np.vstack([points, pupils]), self._neutral)

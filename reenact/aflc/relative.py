@@ -7,20 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.aflc.held import BROW_DOWN, SMILE, resting_faces
+from reenact.aflc.expression import expression_of
 from reenact.aflc.motion import Motion
 from reenact.aflc.rests import Seen
 from reenact.face import units
-from reenact.face.landmarks import eye_middles, flipped, ramp
-from reenact.face.layout import LOWER_LIDS, PUPILS, UPPER_LIDS
+from reenact.face.landmarks import gaze, lip_gap, with_lips_closed
+from reenact.face.layout import PUPILS
 from reenact.face.pose import Pose
-from reenact.face.proportion import average_face, in_proportion
-from reenact.plumbing.arrays import Array, Points
-
-# Much of an expression's lopsidedness is the error in telling it from a turn: these shares of it, at these radians.
-_LOPSIDED_AT, _LOPSIDED = (0.05, 0.3), (0.2, 0.7)
-_SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only bared teeth
-_OUT_OF_SIGHT = np.radians([45, 65])  # of yaw, over which an expression becomes a guess, and only what was held stays
+from reenact.plumbing.arrays import Points
 
 
 class Relative:
@@ -34,7 +28,7 @@ class Relative:
         own = self._portrait() if seen.usual is None or seen.rest.held.any() else None
         # A photo has no usual pose, so the target is to face as it does.
         usual = seen.usual or _facing(own.reading.pose if own else None, seen.reading.pose)
-        motion = Motion.of(_departure(seen.reading.pose, usual), *_expression(seen))
+        motion = Motion.of(_departure(seen.reading.pose, usual), *expression_of(seen))
         if own:
             motion = replace(motion, residual=motion.residual - _shown_already(seen, own))
         return motion
@@ -53,27 +47,13 @@ def _departure(pose: Pose, usual: Pose) -> Pose:
     return Pose(pose.yaw - usual.yaw, pose.pitch - usual.pitch, tilt, 1.0, np.array([shift.real, shift.imag]))
 
 
-def _expression(seen: Seen) -> tuple[Points, Array]:
-    """As the average face would make it; and a guess at its weights."""
-    model, rest, pose = resting_faces(seen.reading.tracker), seen.rest, seen.reading.pose
-    (shape,), unseen = model.shapes([seen.reading]), ramp(np.abs(pose.yaw), *_OUT_OF_SIGHT)
-    moved = (1 - unseen) * (shape - rest.shape) + unseen * units.moved_by(rest.held)
-    guess = rest.held + (1 - unseen) * (model.guesses(shape, seen.reading.hints) - rest.guesses)
-    guess[SMILE] *= 1 - _SNARL * rest.held[BROW_DOWN].mean()
-    doubted = np.interp(math.hypot(pose.yaw, pose.pitch), _LOPSIDED_AT, _LOPSIDED)
-    result = moved - doubted * (moved - flipped(moved)) / 2
-    result[PUPILS] += _gaze(moved) - _gaze(result)  # a glance and a wink are lopsided by nature
-    result[UPPER_LIDS, 1] = result[LOWER_LIDS, 1] + (moved[UPPER_LIDS] - moved[LOWER_LIDS])[:, 1]
-    return in_proportion(result, rest.shape, average_face()), guess.clip(0, 1)
-
-
-def _gaze(expression: Points) -> Array:
-    return expression[PUPILS] - eye_middles(expression)
-
-
 def _shown_already(seen: Seen, own: Seen) -> Points:
     """What the source holds and the target's picture has too. Added again, a smile or a glance would be doubled."""
     shown = units.moved_by(np.minimum(seen.rest.held, own.rest.held))
     if seen.usual is None:
-        shown[PUPILS] += _gaze(_expression(own)[0])
+        worn = own.reading.shape - units.moved_by(own.rest.held)
+        parted = worn - with_lips_closed(worn, float(lip_gap(own.rest.shape)))  # in a smile, which no unit accounts for
+        if (gap := lip_gap(parted)) > 0:
+            shown += np.clip(lip_gap(seen.reading.shape - seen.rest.shape) / gap, 0, 1) * parted
+        shown[PUPILS] += gaze(expression_of(own)[0])
     return shown

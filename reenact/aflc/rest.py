@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.aflc.held import SMILE, resting_faces
 from reenact.face import units
-from reenact.face.landmarks import eye_middles, flipped, lid_gaps, lip_gap, with_lips_closed
+from reenact.face.landmarks import eye_middles, flipped, gaze, lid_gaps, lip_gap, ramp, with_lips_closed
 from reenact.face.layout import CHEEK, MOUTH, PUPILS
 from reenact.plumbing.arrays import Array, Points
 from reenact.tracking.reading import Reading
@@ -18,8 +18,10 @@ _SMILE_MARGIN, _FURROW_MARGIN, _TURN_MARGIN = 0.15, 0.3, 0.2  # a weight; a loga
 _FURROW_SPAN = 7  # readings over which it is averaged, or the calmest would be those with the luckiest noise
 _LIP_MARGIN = 0.01  # face widths
 _BLINK = 0.75  # of the usual gap between the lids
+_BLINK_UNREST = 4  # margins. People blink as they swing their head, just when it faces the camera.
 _LOWER_FACE = np.r_[CHEEK, MOUTH]
 _ASIDE = np.radians(35)  # of yaw. A camera may stand this far to one side; a head that is further round has turned.
+_SWINGING = np.radians([15, 30])  # the middle half of the yaws. A head that swings so has no usual one but the front.
 _LEAST_FACING = 0.05  # of the frames, which then say where the camera is
 
 
@@ -28,9 +30,10 @@ class Rest:
     shape: Points  # (70, 2), from the front, in face widths
     held: Array  # (52,): the weights that were taken off the calmest frames to leave it
     guesses: Array  # (52,): those frames' weights, as they seemed
+    furrow: float  # and theirs
 
     def mirrored(self) -> "Rest":
-        return Rest(flipped(self.shape), self.held[units.MIRRORED], self.guesses[units.MIRRORED])
+        return Rest(flipped(self.shape), self.held[units.MIRRORED], self.guesses[units.MIRRORED], self.furrow)
 
     def toward(self, other: "Rest", share: float) -> "Rest":
         return Rest(*(a + share * (b - a) for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -40,14 +43,14 @@ def named_rest(reading: Reading) -> Rest:
     """A face that the user says is at rest."""
     model = resting_faces(reading.tracker)
     (shape,) = model.shapes([reading])
-    return Rest(shape, np.zeros_like(reading.hints), model.guesses(shape, reading.hints))
+    return Rest(shape, np.zeros_like(reading.hints), model.guesses(shape, reading.hints), reading.furrow)
 
 
 def photo_rest(reading: Reading) -> Rest:
     """The same as for a clip, but that a photo has no usual gaze: its pupils rest where everyone's do."""
     rest, mean = estimated_rest([reading]), resting_faces(reading.tracker).mean
     shape, hints = rest.shape.copy(), rest.guesses.copy()
-    shape[PUPILS], hints[units.named("eyeLook")] = eye_middles(shape) + mean[PUPILS] - eye_middles(mean), 0
+    shape[PUPILS], hints[units.named("eyeLook")] = eye_middles(shape) + gaze(mean), 0
     return replace(rest, shape=shape, guesses=hints)
 
 
@@ -70,16 +73,19 @@ def estimated_rest(readings: Sequence[Reading]) -> Rest:
     unrest = excess(turns, _TURN_MARGIN) + excess(model.apparent(shapes, hints, SMILE).mean(1), _SMILE_MARGIN)
     lids = lid_gaps(shapes).min(1)
     furrows = np.convolve(np.pad(furrows, _FURROW_SPAN // 2, "edge"), np.full(_FURROW_SPAN, 1 / _FURROW_SPAN), "valid")
-    upper = calmest(unrest + excess(furrows, _FURROW_MARGIN) + (lids < _BLINK * np.quantile(lids, _BLINK)))
+    upper = calmest(
+        unrest + excess(furrows, _FURROW_MARGIN) + _BLINK_UNREST * (lids < _BLINK * np.quantile(lids, _BLINK))
+    )
     unsmiling, closed = calmest(unrest), calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN))
 
     shape, hint, of_mouth = np.median(shapes[upper], 0), np.median(hints[upper], 0), units.named("jaw", "mouth")
     shape[_LOWER_FACE] = np.median(shapes[closed][:, _LOWER_FACE], 0)
     shape[MOUTH, 0] = np.median(shapes[unsmiling][:, MOUTH, 0], 0)  # in speech, lips often close to pucker
     hint[of_mouth] = np.median(hints[closed][:, of_mouth], 0)
-    held = model.held(shape, hint, float(np.median(furrows[upper])), float(np.median(turns[upper])))
+    furrow = float(np.median(furrows[upper]))
+    held = model.held(shape, hint, furrow, float(np.median(turns[upper])))
     resting = with_lips_closed(shape - units.moved_by(held), float(lip_gap(model.mean)))
-    return Rest(resting, held, model.guesses(shape, hint))
+    return Rest(resting, held, model.guesses(shape, hint), furrow)
 
 
 def usual_pose(poses: Array) -> Array:
@@ -88,5 +94,6 @@ def usual_pose(poses: Array) -> Array:
     facing = poses[aside <= max(_ASIDE, np.quantile(aside, _LEAST_FACING))]
     facing[:, 2] = np.unwrap(facing[:, 2])  # the roll of a face that is upside down
     usual = np.median(facing, 0)
-    usual[0] = np.clip(usual[0], -_ASIDE, _ASIDE)
+    swinging = ramp(np.ptp(np.quantile(facing[:, 0], (0.25, 0.75))), *_SWINGING)
+    usual[0] = np.clip(usual[0], -_ASIDE, _ASIDE) * (1 - swinging)
     return usual

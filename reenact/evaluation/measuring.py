@@ -10,6 +10,7 @@ from typing import get_args
 import cv2
 import numpy as np
 
+from reenact.aflc.converter import tracker_offsets
 from reenact.evaluation import measures
 from reenact.evaluation.measures import MOTIONS, Recogniser, face_in
 from reenact.face.landmarks import box, fit_similarity, width
@@ -22,7 +23,8 @@ from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import PathLike
 from reenact.plumbing.progress import Progress, silent
-from reenact.settings import ConverterName
+from reenact.settings import ConverterName, RunSettings, TrackerName
+from reenact.sources import Sources
 from reenact.targets.target import Target
 
 _SELF_FRAMES = slice(0, 1000, 5)
@@ -94,15 +96,21 @@ def _spread(count: int) -> list[int]:
     return np.unique(np.linspace(0, count - 1, _COLUMNS).astype(int)).tolist()
 
 
+def _learned_with(target: Target, device: str | None) -> TrackerName:
+    """A target gives their own video back best with the tracker that they were learned with."""
+    portrait = Sources(RunSettings(tracker="dlib")).portrait(target, lambda: target.portrait(device))
+    return "dlib" if portrait and tracker_offsets(target.neutral, portrait) is None else "mesh"
+
+
 def _own(found: Evaluation, target: Target, path: Path, device: str | None, progress: Progress) -> None:
-    perceptual = _perceptual(found)
+    perceptual, tracker = _perceptual(found), _learned_with(target, device)
     variants = {"prior alone": target.without_generator()} if target.has_prior else {}
     if target.info.steps:
         variants["with the generator" if variants else "generator"] = target
     shown: dict[str, list[Picture]] = {}
     for number, (name, variant) in enumerate(variants.items()):
         rows: list[dict[str, float]] = []
-        pairs, reenactor = [], Reenactor(variant, converter="none", label=False, device=device)
+        pairs, reenactor = [], Reenactor(variant, converter="none", tracker=tracker, label=False, device=device)
         for real, drawn in zip(_pictures(path, _SELF_FRAMES), _results(reenactor, path, _SELF_FRAMES), strict=True):
             progress(
                 "Driving the target with themself",

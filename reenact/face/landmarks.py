@@ -22,6 +22,7 @@ from reenact.face.layout import (
     MOUTH_CORNERS,
     NOSE_TIP,
     OUTLINED,
+    PUPILS,
     RIGID,
     UNDER_FOREHEAD,
     UPPER_LIDS,
@@ -165,6 +166,11 @@ def lid_gaps(level: Array) -> Array:
 def eye_middles(points: Array) -> Array:
     """(..., 2, 2): the point between each eye's corners."""
     return points[..., EYE_CORNERS, :].mean(-2)
+
+
+def gaze(points: Array) -> Array:
+    """(..., 2, 2): each pupil from the middle of its eye."""
+    return points[..., PUPILS, :] - eye_middles(points)
 
 
 def uncrossed(level: Points, least: float) -> Points:

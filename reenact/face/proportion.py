@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reenact.face.landmarks import eye_middles, lid_gaps
+from reenact.face.landmarks import eye_middles, gaze, lid_gaps
 from reenact.face.layout import EYE_CORNERS, LOWER_LIDS, MOUTH, PUPILS, UPPER_LIDS
 from reenact.face.mesh_layout import mesh_model
 from reenact.plumbing.arrays import Points
@@ -32,5 +32,5 @@ def in_proportion(expression: Points, theirs: Points, ours: Points) -> Points:
     result[UPPER_LIDS, 1] = result[LOWER_LIDS, 1] + (ours[UPPER_LIDS] - ours[LOWER_LIDS])[:, 1] * np.repeat(opened, 2)
 
     longer = np.diff(ours[EYE_CORNERS, 0]).sum() / np.diff(theirs[EYE_CORNERS, 0]).sum()
-    result[PUPILS] = eye_middles(result) + longer * (expression[PUPILS] - eye_middles(expression)).mean(0)
+    result[PUPILS] = eye_middles(result) + longer * (gaze(expression)).mean(0)
     return result

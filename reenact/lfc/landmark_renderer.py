@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from reenact.aflc.held import SMILE
 from reenact.aflc.motion import Motion
 from reenact.face.landmarks import outline, width
 from reenact.lfc.head.pixels import Grid, Pixels
@@ -64,19 +65,20 @@ class LandmarkRenderer:
         return self._posing.landmarks(motion)
 
     def render(self, motions: Sequence[Motion]) -> Array:
-        return self.draw_all(np.array([self.landmarks(motion) for motion in motions]))
+        smiles = [np.inf if motion.exact else motion.values[SMILE].mean() for motion in motions]
+        return self.draw_all(np.array([self.landmarks(motion) for motion in motions]), np.array(smiles))
 
     def maps(self, points: Array) -> Array:
         """The windows of the landmark maps."""
         return np.array([landmark_map(face - self._corner, len(self._edge), self.size // 256) for face in points])
 
-    def draw_all(self, points: Array) -> Array:
-        """(n, size, size, 3) pictures for (n, 70, 2) landmarks. `batch` of them at a time is the quickest."""
+    def draw_all(self, points: Array, smiles: Array | float = np.inf) -> Array:
+        """(n, size, size, 3) pictures for (n, 70, 2) landmarks. `smiles` is as for `Prior.draw`."""
         if self.prior is None:
             assert self._generate, "without a prior there is always a generator"
             return self.pixels.fetch(self._generate(self.pixels.picture(self.maps(points))))
         with one_blas_thread:
-            pictures, skin = self.prior.draw(points, skin=self._generate is not None)
+            pictures, skin = self.prior.draw(points, smiles=smiles, skin=self._generate is not None)
         if self._generate:
             maps, share = self.pixels.picture(self.maps(points)), skin[self.window] * self._edge
             pictures[self.window] = self._generate(maps, pictures[self.window], share)

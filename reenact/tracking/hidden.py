@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.face import units
-from reenact.face.landmarks import eye_middles, flipped, ramp
+from reenact.face.landmarks import eye_middles, flipped, gaze, ramp
 from reenact.face.layout import COUNT, EACH_BROW, EACH_EYE, FEATURES, LOWER_LIDS, MIRROR, PUPILS, UPPER_LIDS
 from reenact.plumbing.arrays import Array
 from reenact.tracking.reading import Reading
 
 _EDGE = (0.0, 0.05)  # face widths inside the picture: a point is guessed at the first, and seen from the second
-_FAR_SIDE = np.radians([18, 30])  # of yaw, over which the nose comes to hide the far eye
+_FAR_SIDE = np.radians([13, 22])  # of yaw, over which the nose comes to hide the far eye's corner. dlib reads it short.
 _ROUND_EYES = np.column_stack([EACH_EYE, PUPILS, EACH_BROW])  # a row for each side
 _OF_THE_EYES = np.isin(np.arange(len(units.NAMES)), units.named("brow", "eyeBlink", "eyeSquint", "eyeWide"))
 
@@ -32,12 +32,12 @@ def completed(reading: Reading, extent: Array) -> Reading:
     if not shares.any():
         return reading
     shape, other = reading.shape, flipped(reading.shape)
-    other[PUPILS] = eye_middles(other) + (shape[PUPILS] - eye_middles(shape))[::-1]  # eyes look the same way
+    other[PUPILS] = eye_middles(other) + (gaze(shape))[::-1]  # eyes look the same way
     change = shares * (other - shape)
 
     # In the picture the hidden eye stays where it is, and only opens and looks as the other does.
     moves = np.zeros_like(change)
-    moves[UPPER_LIDS], moves[PUPILS] = change[UPPER_LIDS] - change[LOWER_LIDS], change[PUPILS] - eye_middles(change)
+    moves[UPPER_LIDS], moves[PUPILS] = change[UPPER_LIDS] - change[LOWER_LIDS], gaze(change)
     points = reading.points + moves @ reading.pose.camera[:, :2].T
 
     hidden = shares[PUPILS, 0][units.SIDES] * (units.SIDES >= 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.aflc.motion import Motion
 from reenact.face.in_frame import kept_in_frame
-from reenact.face.landmarks import eased, eye_middles, inverse, mouth_width, transform, uncrossed, upright
+from reenact.face.landmarks import eased, eye_middles, gaze, inverse, mouth_width, transform, uncrossed, upright
 from reenact.face.layout import (
     BROWS,
     CHEEK,
@@ -117,5 +117,5 @@ class Posing:
         wanted[CHEEK, 1] += max(0, behind) * _JAW
         worn = eased(wanted, _REACH)
         worn[UPPER_LIDS] = worn[LOWER_LIDS] + wanted[UPPER_LIDS] - wanted[LOWER_LIDS]  # or a blink would not close
-        worn[PUPILS] = eye_middles(worn) + wanted[PUPILS] - eye_middles(wanted)
+        worn[PUPILS] = eye_middles(worn) + gaze(wanted)
         return uncrossed(face + worn, 0) - face

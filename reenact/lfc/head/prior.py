@@ -4,6 +4,8 @@ A texture of the person at rest takes what expressions do to faces in general (f
 adds to that. It is warped to the landmarks, given teeth if need be, and laid on a background that stands still.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from reenact.face.landmarks import width
@@ -15,6 +17,8 @@ from reenact.lfc.head.lids import Lids
 from reenact.lfc.head.pixels import Grid, Pixels
 from reenact.lfc.head.teeth import Teeth
 from reenact.plumbing.arrays import Array, Points
+
+_MOST_PER_WEIGHT = 1.6  # of `Cues.smile`. A real smile gives 0.7 to 1.5 of it for each 1 of its weight.
 
 
 def eyes_change(lids: Lids, cues: Cues) -> Grid:
@@ -56,12 +60,21 @@ class Prior:
         self._doubts = {"eyes": pixels.put(eyes), "mouth": 0.4 * float(tensors["mouth.known"].max())}
         self._tensors = tensors
 
-    def draw(self, points: Array, codes: dict[str, Array] | None = None, *, skin: bool = False) -> tuple[Grid, Grid]:
+    def draw(
+        self,
+        points: Array,
+        codes: dict[str, Array] | None = None,
+        *,
+        smiles: Array | float = np.inf,
+        skin: bool = False,
+    ) -> tuple[Grid, Grid]:
         """uint8 pictures for (batch, 70, 2) landmarks; and, if asked, how much of each pixel a generator may change.
 
-        `codes` stand in for what each part's regression would give.
+        `codes` stand in for what each part's regression would give. `smiles` is the weight of each face's smile,
+        if that is known; otherwise any wide mouth is drawn as one.
         """
         cues, geometry = cues_of(points, self.geometry.neutral), self.geometry
+        cues = replace(cues, smile=np.minimum(cues.smile, _MOST_PER_WEIGHT * np.maximum(0, smiles)))
         textures = self.pixels.xp.concatenate([self._texture] * len(points))
         textures[region(self._lids.box)][..., :3] += eyes_change(self._lids, cues)
         strange = {name: unknown(self._tensors, cues, name) for name in self._doubts}

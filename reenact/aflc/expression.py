@@ -1,0 +1,51 @@
+"""The expression in one frame: how the face differs from its rest, less what the tracker is known to get wrong."""
+
+import math
+
+import numpy as np
+
+from reenact.aflc.held import BROW_DOWN, SMILE, resting_faces
+from reenact.aflc.rests import Seen
+from reenact.face import units
+from reenact.face.landmarks import flipped, gaze, ramp
+from reenact.face.layout import LOWER_LIDS, PUPILS, UPPER_LIDS
+from reenact.face.proportion import average_face, in_proportion
+from reenact.plumbing.arrays import Array, Points
+
+_OUT_OF_SIGHT = np.radians([45, 65])  # of yaw, over which an expression becomes a guess, and only what was held stays
+# Much of an expression's lopsidedness is the error in telling it from a turn: these shares of it, at these radians.
+_LOPSIDED_AT, _LOPSIDED = (0.05, 0.3), (0.2, 0.7)
+_SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only bared teeth
+_FROWN_PER_HINT, _SURE_HINT = 1.5, 0.3  # as brows that do drop show; and the hint from which that counts in full
+_DEEPER = (0.35, 1.1)  # of the furrow, from no frown to a full one. Talking and nodding move it by under 0.3.
+_FURROW_HIDDEN = np.radians([20, 30])  # of yaw, over which the far brow comes to lie where the furrow is measured
+
+
+def expression_of(seen: Seen) -> tuple[Points, Array]:
+    """As the average face would make it; and a guess at its weights."""
+    model, rest, pose = resting_faces(seen.reading.tracker), seen.rest, seen.reading.pose
+    (shape,), in_sight = model.shapes([seen.reading]), 1 - ramp(np.abs(pose.yaw), *_OUT_OF_SIGHT)
+    held = units.moved_by(rest.held)
+    moved = in_sight * (shape - rest.shape - held)
+    hinted = in_sight * (model.guesses(shape, seen.reading.hints) - rest.guesses)
+
+    mended = np.zeros_like(hinted)
+    mended[BROW_DOWN] = _missed_frown(seen, model.from_shape[BROW_DOWN] @ moved.ravel(), hinted)
+    mended[SMILE] = -_SNARL * rest.held[BROW_DOWN].mean() * hinted[SMILE].clip(0)
+    moved = _evened(held + moved + units.moved_by(mended), math.hypot(pose.yaw, pose.pitch))
+    return in_proportion(moved, rest.shape, average_face()), (rest.held + hinted + mended).clip(0, 1)
+
+
+def _missed_frown(seen: Seen, dropped: Array, hinted: Array) -> Array:
+    """Tracked brows hardly drop when the eyes are lowered too. The hints and the furrow still show such a frown."""
+    by_hints = _FROWN_PER_HINT * hinted[BROW_DOWN] * ramp(hinted[BROW_DOWN], 0, _SURE_HINT)
+    by_furrow = ramp(np.array(seen.reading.furrow - seen.rest.furrow), *_DEEPER) * (1 - hinted[SMILE].mean().clip(0, 1))
+    frown = np.maximum(by_hints, by_furrow * (1 - ramp(np.abs(seen.reading.pose.yaw), *_FURROW_HIDDEN)))
+    return (frown - dropped).clip(0, 2 * frown)  # with no sign of one, raised brows are left alone
+
+
+def _evened(moved: Points, turn: float) -> Points:
+    result = moved - np.interp(turn, _LOPSIDED_AT, _LOPSIDED) * (moved - flipped(moved)) / 2
+    result[PUPILS] += gaze(moved) - gaze(result)  # a glance and a wink are lopsided by nature
+    result[UPPER_LIDS, 1] = result[LOWER_LIDS, 1] + (moved[UPPER_LIDS] - moved[LOWER_LIDS])[:, 1]
+    return result
