@@ -30,6 +30,8 @@ _NEAR, _NEAR_PIXELS = 1.5, 100  # face widths round a lost face in which it is l
 
 
 class DlibTracker:
+    far_eye = np.radians([6, 11])  # it reads a turn short, and its eye reader has seen only frontal eyes
+
     def __init__(self) -> None:
         self._points: Points = np.empty(0)  # the last frame's
         self._patch: tuple[Array, Points] | None = None  # and its patch, with the landmarks in that

@@ -89,7 +89,7 @@ class Follower:
         return 1 + sum(int(centre(other)[0] < centre(self._last)[0]) for other in others)
 
     def _sighting(self, picture: Picture, reading: Reading | None) -> Sighting:
-        reading = reading and completed(reading, np.array(picture.shape[1::-1]))
+        reading = reading and completed(reading, np.array(picture.shape[1::-1]), self._tracker.far_eye)
         return Sighting(self._time, reading, self._people.current, self._shot, self._most_faces)
 
     def _take(self, picture: Picture, reading: Reading) -> None:

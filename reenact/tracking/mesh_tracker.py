@@ -23,6 +23,8 @@ _NEAR = 3.0  # patches across, in which a lost face is looked for first
 
 
 class MeshTracker:
+    far_eye = np.radians([16, 26])  # the nose then hides its inner corner
+
     def __init__(self) -> None:
         self._mesh: Array = np.empty(0)  # the last frame's
         self._width = self._time = 0.0

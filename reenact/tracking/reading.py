@@ -31,6 +31,8 @@ class Tracker(Protocol):
     Pictures are RGB, and a face is its (68 or more, 2) landmarks.
     """
 
+    far_eye: Array  # (2,): the yaws, in radians, over which its reading of the far eye becomes a guess
+
     def faces(self, picture: Picture, *, thorough: bool, at_least: int = 1) -> list[Points]:
         """Those that it is sure of, from left to right. A thorough search goes on until it has found enough."""
 
