@@ -17,7 +17,6 @@ lint: $(VENV)/installed
 
 setup: $(VENV)/installed
 	@sh scripts/debian_weights.sh $(VENV)
-	@$(BIN)/python -m reenact.face.weights >/dev/null
 
 $(VENV)/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -1,6 +1,6 @@
 """How the tracker holds up in a simulated dim room and under a drawn hand, with your own well-lit videos.
 
-    python benchmarks/conditions.py VIDEO...
+    python benchmarks/conditions.py mesh|dlib VIDEO...
 
 Each is held against the same tracker on the untouched frames.
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 from reenact.face.landmarks import width
 from reenact.media.reader import Video
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from faces import dimmed, distance, gap, with_hand
@@ -22,7 +22,8 @@ FRAMES = 72
 
 
 def follow(pictures: list, times: list[float]) -> list:
-    return list(map(Tracker().track, pictures, times))
+    sightings = map(Follower(sys.argv[1]).track, pictures, times)
+    return [sighting.reading and sighting.reading.points for sighting in sightings]
 
 
 def conditions(path: str) -> dict[str, np.ndarray]:
@@ -43,7 +44,7 @@ def conditions(path: str) -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    results = list(map(conditions, sys.argv[1:]))
+    results = list(map(conditions, sys.argv[2:]))
     print("| | Frames followed | Mouth gain | Worst frame, % of the face's width |\n|---|---|---|---|")
     for name in results[0]:
         clean, altered, errors = np.vstack([result[name] for result in results]).T

@@ -6,53 +6,58 @@ Run nothing else meanwhile. In a real run the stages overlap, so a frame takes l
 """
 
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
-from reenact.aflc.neutral import clip_neutral
 from timing import seconds
 
 from reenact import Target
 from reenact.aflc.paper import PaperConverter
 from reenact.aflc.relative import Relative
+from reenact.aflc.rests import Rests
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
 from reenact.plumbing.threads import one_core_each
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 
 FRAMES = 200
 
 
 def stages(video: Video, target: Target) -> dict[str, float]:
     """Milliseconds a frame."""
-    greys, track, points, pictures, found = [], [], [], [], {}
-    found["Decode"] = seconds(lambda: greys.extend(islice(video.frames(grey=True), FRAMES)))
-    (tracker := Tracker()).track(greys[0].picture, 0)
-    found["Track"] = seconds(lambda: track.extend(tracker.track(f.picture, float(f.time)) for f in greys))
-    if any(face is None for face in track):
+    frames, motions, pictures, found = [], [], [], {}
+    found["Decode"] = seconds(lambda: frames.extend(islice(video.frames(), FRAMES)))
+    for name in ("dlib", "mesh"):
+        (follower := Follower(name)).track(frames[0].picture, 0)
+        track, sightings = [], map(follower.track, (x.picture for x in frames), (float(x.time) for x in frames))
+        found[f"Track, `{name}`"] = seconds(partial(track.extend, sightings))
+    if not all(sighting.reading for sighting in track):
         sys.exit("The face must be in view throughout the first frames.")
-    neutral, relative = clip_neutral(np.array(track)), Relative(target.neutral, target.turns)
-    found["`relative` converter"] = seconds(lambda: points.extend(relative.convert(x, neutral, None) for x in track))
+    rests, relative, seen = Rests(), Relative(), []
+
+    def convert() -> None:
+        list(map(rests.see, track))
+        seen.extend(rests.at(sighting, frame.picture) for sighting, frame in zip(track, frames, strict=True))
+        motions.extend(map(relative.convert, seen))
+
+    found["The rest, and the `relative` converter"] = seconds(convert)
 
     def draw(person: Target) -> float:
         renderer = person.renderer("cpu")
-        batches = np.split(np.array(points), range(renderer.batch, len(points), renderer.batch))
-        renderer.draw_all(batches[0])
+        batches = [motions[start : start + renderer.batch] for start in range(0, len(motions), renderer.batch)]
+        renderer.render(batches[0])
         pictures.clear()
-        return seconds(lambda: pictures.extend(picture for some in batches for picture in renderer.draw_all(some)))
+        return seconds(lambda: pictures.extend(picture for some in batches for picture in renderer.render(some)))
 
     found["Prior"] = draw(target.without_generator()) if target.has_prior else 0.0
     found["Generator"] = draw(target) - found["Prior"] if target.info.steps else 0.0
     with TemporaryDirectory() as folder:
         found["Encode"] = seconds(lambda: write_silent_video(Path(folder) / "out.mp4", pictures, video.rate))
-    paper, colour = PaperConverter(target.neutral, target.portrait("cpu")), list(islice(video.frames(), len(track)))
-    paper.convert(track[0], neutral, colour[0].picture)
-    found["`paper` converter, in place of `relative`"] = seconds(
-        lambda: [paper.convert(face, neutral, frame.picture) for face, frame in zip(track, colour, strict=True)]
-    )
+    (paper := PaperConverter(target.neutral, target.portrait("cpu"))).convert(seen[0])
+    found["`paper` converter, in place of `relative`"] = seconds(lambda: list(map(paper.convert, seen)))
     return {name: 1000 * spent / len(track) for name, spent in found.items()}
 
 

@@ -1,6 +1,7 @@
 """Writing the demo as a Hugging Face Space, and uploading it."""
 
 import filecmp
+import logging
 import shutil
 from collections.abc import Sequence
 from importlib.metadata import distribution, requires, version
@@ -9,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from demo.server.catalog import offered_files
+from reenact.face.weights import VARIABLE, Unobtainable, mesh_weights
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import replacing
 from reenact.plumbing.model_files import SUFFIX
@@ -18,6 +20,7 @@ from reenact.targets.target import Target
 _DISTRIBUTION = "face-reenact"
 _PACKAGES = ("reenact", "reenact.checkpoints", "study", "demo")
 _OUR_TARGETS = f"targets/[0-9][0-9]{SUFFIX}"  # any other there is the owner's
+_WEIGHTS = "weights"
 _MARK = '"""The face-reenact demo, as written by `reenact-demo space`."""'
 _APP = f"""{_MARK}
 
@@ -25,6 +28,9 @@ import os
 from pathlib import Path
 
 from demo.app import serve
+
+if (weights := Path(__file__).parent / "{_WEIGHTS}").is_dir():
+    os.environ.setdefault("{VARIABLE}", str(weights))
 
 serve(
     sorted((Path(__file__).parent / "targets").glob("*{SUFFIX}")),
@@ -50,8 +56,11 @@ short_description: Any face drives one target person, live on a CPU
 Any face, in a photo, a video or a webcam, drives one target person. Every result is marked as AI-generated, and each
 target's consent statement is shown with it.
 
-The code is under the MIT licence. dlib's landmark weights exclude commercial use. NOTICES.md has the credits.
+The code is under the MIT licence, and Google's MediaPipe weights under Apache-2.0. dlib's landmark weights, which the
+paper's converter and the frontalizer use, exclude commercial use. NOTICES.md has the credits.
 """
+
+log = logging.getLogger(__name__)
 
 
 def write_space(
@@ -86,6 +95,7 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
     (folder / "targets").mkdir()
     for number, path in enumerate(targets, 1):
         shutil.copyfile(path, folder / "targets" / f"{number:02}{SUFFIX}")
+    _add_weights(folder / _WEIGHTS)
     texts = {
         "app.py": _APP.format(training=training),
         "README.md": _README.format(gradio=version("gradio")),
@@ -96,6 +106,19 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
         texts[name] = distribution(_DISTRIBUTION).read_text(f"licenses/{name}") or Path(name).read_text("utf-8")
     for name, text in texts.items():
         (folder / name).write_text(text, "utf-8", newline="\n")
+
+
+def _add_weights(folder: Path) -> None:
+    try:
+        paths = mesh_weights()
+    except Unobtainable:
+        log.warning(
+            "The mesh tracker's weights could not be downloaded here. The Space will fetch them when it starts."
+        )
+        return
+    folder.mkdir()
+    for path in paths:
+        shutil.copyfile(path, folder / path.name)
 
 
 def _install(built: Path, folder: Path, overwrite: bool) -> None:

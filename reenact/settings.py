@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from reenact.plumbing.errors import ReenactError
 
@@ -115,9 +115,8 @@ class RunSettings(Settings):
         "relative", description="relative keeps the target's shape best; the others are the paper's."
     )
     tracker: TrackerName = Field(DEFAULT_TRACKER, description="mesh reads faces best; dlib needs nothing from Google.")
-    rest: Annotated[float, Field(ge=0)] | Path | None = Field(
+    rest: float | Path | None = Field(
         None,
-        union_mode="left_to_right",
         description="The source's resting face: a photo of it, or a moment of the video.  [default: it is estimated]",
     )
     expression: Strength = Field(1.0, description="The strength of expressions, from 0 to 2.")
@@ -134,6 +133,17 @@ class RunSettings(Settings):
     rest_weights: tuple[Share, Share] = Field(
         REST_WEIGHTS, description="For --converter paper: the one that gives the rest."
     )
+
+    @field_validator("rest", mode="before")
+    @classmethod
+    def _moment_or_photo(cls, value: object) -> object:
+        try:
+            seconds = float(value)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            return value
+        if not 0 <= seconds < float("inf"):
+            raise ValueError("a moment is 0 or more seconds")
+        return seconds
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -28,7 +28,7 @@ from reenact.lfc.head.geometry import Geometry
 from reenact.lfc.head.pixels import Pixels, mixed
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 
 SIDE, FACE = 256, 170
 NEUTRAL = shapes().mean * FACE + np.array([(SIDE - 1) / 2, 0.42 * SIDE])
@@ -42,7 +42,8 @@ def views(folder: Path) -> dict[str, tuple[Picture, Points]]:
     found = {}
     for name in MOODS:
         photo = read_picture(folder / f"{name}_front.jpg")
-        if (points := Tracker().track(photo, 0)) is not None:
+        if reading := Follower("dlib").track(photo, 0).reading:
+            points = reading.points
             found[name] = photo, points
     return found
 

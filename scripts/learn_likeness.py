@@ -18,7 +18,7 @@ from reenact.face.landmarks import transform, upright
 from reenact.face.warp import resample
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 from reenact.training.framing import FRONTAL, turns
 
 HELD_OUT_EVERY = 7
@@ -33,7 +33,8 @@ Photo = tuple[Picture, Points]
 def photos_of(paths: list[Path]) -> list[Photo]:
     found = []
     for picture in map(read_picture, paths):
-        if (face := Tracker().track(picture, 0)) is not None:
+        if reading := Follower("dlib").track(picture, 0).reading:
+            face = reading.points
             matrix = upright(face, FACE, np.full(2, SIDE / 2))
             found.append((resample(picture, matrix, SIDE), transform(matrix, face)))
     return found

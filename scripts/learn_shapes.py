@@ -1,4 +1,4 @@
-"""Learn the generic face shapes that the converters use.
+"""Learn the generic face shapes that the renderer and the dlib tracker use.
 
     python scripts/learn_shapes.py LONDON SPEECH_VIDEO
 
@@ -19,7 +19,7 @@ from reenact.face.shapes import FILE, Shapes
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
 from reenact.plumbing.arrays import Array, Points
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 
 VIEWS = [f"{mood}_{side}" for mood in ("neutral", "smiling") for side in ("front", "left45", "right45")]
 TURN = np.radians(35)  # what the 45-degree views measure on dlib's landmarks, which under-report a turn
@@ -53,8 +53,8 @@ def depth_of(person: dict[str, Points]) -> Array:
 def main(london: Path, speech: Path) -> None:
     people = []
     for folder in sorted(path for path in london.iterdir() if path.is_dir()):
-        found = {view: Tracker().track(read_picture(folder / f"{view}.jpg"), 0) for view in VIEWS}
-        people.append({view: normalised(points) for view, points in found.items() if points is not None})
+        found = {view: Follower("dlib").track(read_picture(folder / f"{view}.jpg"), 0).reading for view in VIEWS}
+        people.append({view: normalised(reading.points) for view, reading in found.items() if reading})
     neutrals = with_mirrors([person[VIEWS[0]] for person in people])
     mean = normalised(neutrals.mean(0))
     depth = np.median([depth_of(person) for person in people if set(VIEWS[:3]) <= set(person)], 0)
@@ -62,9 +62,9 @@ def main(london: Path, speech: Path) -> None:
     def moves(*views: str) -> Array:
         return with_mirrors([aligned(p[v], mean) - aligned(p[VIEWS[0]], mean) for p in people for v in views if v in p])
 
-    tracker = Tracker()
-    tracked = (tracker.track(frame.picture, float(frame.time)) for frame in Video(speech).frames())
-    talking = np.array([aligned(points, mean) for points in tracked if points is not None])
+    follower = Follower("dlib")
+    tracked = (follower.track(frame.picture, float(frame.time)).reading for frame in Video(speech).frames())
+    talking = np.array([aligned(reading.points, mean) for reading in tracked if reading])
     # Neither set has nods, raised brows, shut eyes or gaze to speak of, so these are drawn from the mean face.
     nod, brows, blink, gaze = np.zeros((4, COUNT, 2))
     nod[:, 1] = 0.08 * depth

@@ -25,7 +25,7 @@ from reenact.lfc.head.pixels import Pixels, mixed
 from reenact.media.pictures import read_picture, write_picture
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.plumbing.model_files import BUNDLED
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 
 VOLUNTEERS = {
     "blend": ("094", "127", "064", "030", "134", "032"),
@@ -41,7 +41,7 @@ SIZE, FACE = 512, 205
 
 def framed(path: Path) -> tuple[Picture, Points]:
     photo = read_picture(path)
-    face = Tracker().track(photo, 0)
+    face = Follower("dlib").track(photo, 0).reading.points
     matrix = upright(face, FACE, np.array([0.5, 0.52]) * SIZE)
     return resample(photo, matrix, SIZE, cv2.INTER_LANCZOS4), transform(matrix, face)
 

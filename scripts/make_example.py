@@ -20,7 +20,7 @@ from reenact.face.landmarks import lip_gap, normalised
 from reenact.media.pictures import write_picture
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
-from reenact.tracking.reading import Tracker
+from reenact.tracking.follower import Follower
 from study.design.stimuli import EXAMPLE_STIMULI
 
 VOLUNTEERS = ("036", "018", "026", "063", "117", "128")
@@ -45,7 +45,7 @@ def main(london: Path, driver: Path) -> None:
         )
         Reenactor(side_by_side=True).run(EXAMPLE_VIDEO, folder / "both.mp4")
         frames = [frame.picture for frame in Video(folder / "both.mp4").frames()]
-    widest = max(frames, key=lambda picture: float(lip_gap(normalised(Tracker(1).track(picture, 0)))))
+    widest = max(frames, key=lambda picture: float(lip_gap(normalised(Follower(face=1).photo(picture).reading.points))))
     write_picture(ROOT / "docs" / "result.jpg", widest)
 
 

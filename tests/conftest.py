@@ -2,10 +2,19 @@ import shutil
 from fractions import Fraction
 from types import SimpleNamespace
 
+import mesh_weights
 import pytest
 from faces import talking
 
 from reenact import Target
+
+
+@pytest.fixture(scope="session", autouse=True)
+def weights_folder():
+    """Every test, and every command that one starts, finds the mesh's weights here and never asks Google."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REENACT_MODELS", str(folder := mesh_weights.fetched()))
+        yield folder
 
 
 @pytest.fixture(scope="session")

@@ -102,3 +102,20 @@ def dimmed(pictures, light):
     """With that share of the light, and a camera's noise."""
     random = np.random.default_rng(0)
     return [(light * p + random.normal(2, 1.5, p.shape)).clip(0, 255).astype(np.uint8) for p in pictures]
+
+
+def logo(seed):
+    """A few lines of large letters, round ones above all, on a plain ground or a disc."""
+    random = np.random.default_rng(seed)
+    ground, ink, disc = random.integers(0, 256, (3, 3)).tolist()
+    picture = np.full((360, 480, 3), ground, np.uint8)
+    if random.random() < 0.5:
+        cv2.circle(picture, (240, 180), int(random.integers(90, 180)), disc, -1, cv2.LINE_AA)
+    lines, size = random.integers(1, 4), random.uniform(1.5, 4)
+    for line in range(lines):
+        word = "".join(random.choice(list("OoQeGC0-_uUvTAnm8 "), random.integers(1, 6)))
+        font, weight = int(random.choice([0, 2, 3, 4])), int(random.integers(2, 12))
+        across = cv2.getTextSize(word, font, size, weight)[0][0]
+        at = 240 - across // 2, int(190 + (line - (lines - 1) / 2) * 26 * size)
+        cv2.putText(picture, word, at, font, size, ink, weight, cv2.LINE_AA)
+    return picture

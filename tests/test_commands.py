@@ -72,9 +72,7 @@ def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
     assert {path for path in wanted if "__pycache__" not in path.parts and not (site / path).exists()} == set()
     # Without `site`, Python finds the libraries but not the editable install, whose hook is in a .pth file.
     path = os.pathsep.join([str(site), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
-    from reenact.face.weights import landmark_weights
-
-    environment = os.environ | {"PYTHONPATH": path, "REENACT_MODELS": str(landmark_weights().parent)}
+    environment = os.environ | {"PYTHONPATH": path}
     command = [
         sys.executable,
         "-S",

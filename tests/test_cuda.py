@@ -16,6 +16,11 @@ from reenact.training.adversarial import Trainer
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
+@pytest.fixture(scope="session")
+def weights_folder():
+    """No tracker runs here."""
+
+
 def test_cuda_is_the_default():
     assert choose_device(None).type == "cuda"
 

@@ -72,7 +72,7 @@ def test_one_visitor_cannot_fetch_or_use_anothers_files(demo, photo):
 
         def call(visitor, path):
             file = {"path": path, "meta": {"_type": "gradio.FileData"}}
-            return visitor.post("/call/reenact", json={"data": [file, "blend", "relative", 1, 1, True]})
+            return visitor.post("/call/reenact", json={"data": [file, "blend", "relative", 1, 1, True, None]})
 
         stream = owner.get(f"/call/reenact/{call(owner, mine).json()['event_id']}").text
         result = json.loads(stream.split("data: ")[-1])[0]["path"]

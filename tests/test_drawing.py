@@ -7,8 +7,8 @@ import torch
 from faces import blinking, looking, moved, open_mouth, smiling, talking
 
 from reenact import Target
-from reenact.aflc.relative import Relative
-from reenact.face.landmarks import centre, width
+from reenact.aflc.motion import AT_REST, Motion
+from reenact.face.landmarks import width
 from reenact.face.layout import EYE_CORNERS, EYES, NOSE, PUPILS
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
@@ -18,6 +18,7 @@ from reenact.lfc.head.geometry import Geometry
 from reenact.lfc.head.lips import PARTED
 from reenact.lfc.head.pixels import Pixels
 from reenact.lfc.head.pixels_torch import TorchPixels
+from reenact.lfc.head.posing import Posing
 from reenact.lfc.head.prior import Prior
 from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.settings import PRESETS
@@ -31,8 +32,8 @@ def random_face(rest, seed):
     random, head = np.random.default_rng(seed), shapes().head(rest)
     level = head[:, :2]
     worn = open_mouth(smiling(level, random.uniform(0, 1)), random.uniform(0, 0.15)) - level
-    pose = Pose(*random.uniform(-0.3, 0.3, 3), width(rest), centre(rest) + random.uniform(-8, 8, 2))
-    return Relative(rest).convert(pose.project(head, worn), rest, None)
+    pose = Pose(*random.uniform(-0.3, 0.3, 3), 1.0, random.uniform(-0.08, 0.08, 2))
+    return Posing(rest).landmarks(Motion(pose, AT_REST.values, worn))
 
 
 def places(geometry, face):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from clips import write_clip
 from faces import scene, stranger, talking
-from serving import MARKUP
+from serving import MARKUP, free_port
 from typer.testing import CliRunner
 
 from reenact import ReenactError, Target
@@ -19,7 +20,9 @@ from reenact.face import weights
 
 @pytest.fixture
 def recogniser(monkeypatch):
-    monkeypatch.setenv("REENACT_MODELS", str(Path(find_spec("face_recognition_models").origin).parent / "models"))
+    monkeypatch.setattr(
+        weights, "FOLDERS", (*weights.FOLDERS, Path(find_spec("face_recognition_models").origin).parent / "models")
+    )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -62,9 +65,10 @@ def test_the_command_gives_a_table_json_and_a_page(target, clip, tmp_path):
     assert page.count("<img") == 7 and MARKUP not in page
 
 
-def test_without_the_recogniser_the_rest_is_given(photo, monkeypatch, tmp_path):
-    (tmp_path / weights.NAME).symlink_to(weights.landmark_weights())
-    monkeypatch.setenv("REENACT_MODELS", str(tmp_path))
+def test_without_the_recogniser_the_rest_is_given(photo, monkeypatch):
+    nowhere = replace(weights.DLIB_RECOGNISER, name="absent.dat", address=f"http://127.0.0.1:{free_port()}/")
+    monkeypatch.setattr("reenact.evaluation.measures.DLIB_RECOGNISER", nowhere)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     found = evaluate("blend", [photo])
     assert found.others["relative"]["faces_found"] == 1 and found.others["relative"]["identity_distance"] is None
     assert "REENACT_MODELS" in found.notes[0] and not found.own

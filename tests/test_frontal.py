@@ -2,6 +2,7 @@
 
 import logging
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,12 +10,13 @@ import pytest
 import torch
 from faces import scene
 from PIL import Image
+from readings import found
 from typer.testing import CliRunner
 
 from reenact import Frontalizer, ReenactError, Target, train, train_frontalizer
-from reenact.aflc.relative import Relative
+from reenact.aflc.motion import AT_REST
 from reenact.commands.cli import app
-from reenact.face.landmarks import centre, width
+from reenact.face.landmarks import width
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
 from reenact.frontal import layout
@@ -22,10 +24,10 @@ from reenact.frontal.finding import found_centres
 from reenact.frontal.networks import Frontal, TwoPathway, discriminator, fused
 from reenact.frontal.people import five_beside, found_view, photos_by_person, read_pairs
 from reenact.lfc.gan.networks import on_device
+from reenact.lfc.head.posing import Posing
 from reenact.media.pictures import read_picture
 from reenact.plumbing.progress import silent
 from reenact.settings import FrontalSettings
-from reenact.tracking.reading import Tracker
 from reenact.training.frontal.trainer import picture_losses
 
 # Height, width and channels.
@@ -117,9 +119,9 @@ def test_the_losses():
 
 
 def turned(person, yaw):
-    rest = person.neutral
-    face = Pose(yaw, 0, 0, width(rest), centre(rest)).project(shapes().head(rest), 0 * rest)
-    return person.renderer().draw(Relative(rest).convert(face, rest, None))
+    return person.renderer().draw(
+        Posing(person.neutral).landmarks(replace(AT_REST, pose=replace(AT_REST.pose, yaw=yaw)))
+    )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -209,7 +211,7 @@ def test_the_command_marks_its_result_and_spares_other_files(people, tmp_path):
 
 def test_a_side_photo_becomes_a_frontal_target(people, clip, tmp_path):
     def aside(person):
-        face = Tracker().photo(person.portrait())
+        face = found(person.portrait())
         return abs(face[30, 0] - face[[0, 16], 0].mean()) / width(face)
 
     plain, frontal = (

@@ -13,14 +13,16 @@ import torch
 from clips import read_clip, write_clip
 
 from reenact import ReenactError, Reenactor, Target, prepare
-from reenact import sightings as track
 from reenact.batch import run_all
 from reenact.media.reader import Video
+from reenact.tracking import video as track
+from reenact.tracking.follower import Follower
 
 
 @pytest.fixture
 def early_handover(monkeypatch):
     monkeypatch.setattr(track, "FIRST_FRAMES", 10)
+    monkeypatch.setattr("reenact.sources._AHEAD", 9)
     monkeypatch.setattr(track, "CORES", 2)
 
 
@@ -28,22 +30,28 @@ def helpers():
     return [child for child in psutil.Process().children() if "reenact.tracking.video" in " ".join(child.cmdline())]
 
 
-@pytest.mark.parametrize(("name", "codec", "repeats"), [("a.mp4", "libx264", 4), ("a.avi", "mjpeg", 1)])
-def test_the_second_process_finds_what_the_first_would(performance, tmp_path, monkeypatch, name, codec, repeats):
+@pytest.mark.parametrize(
+    ("name", "codec", "repeats", "tracker"), [("a.mp4", "libx264", 4, "mesh"), ("a.avi", "mjpeg", 1, "dlib")]
+)
+def test_the_second_process_finds_what_the_first_would(
+    performance, tmp_path, monkeypatch, name, codec, repeats, tracker
+):
     video = Video(write_clip(tmp_path / name, performance[1] * repeats, codec=codec))
-    alone = list(track.tracked(video, None))
+    alone = list(track.tracked(video, Follower(tracker)))
     monkeypatch.setattr(track, "FIRST_FRAMES", 33 * repeats)  # the longer clip is past where the reader seeks
     monkeypatch.setattr(track, "CORES", 2)
-    shared = [next(sightings := track.tracked(video, None))]
+    shared = [next(sightings := track.tracked(video, Follower(tracker)))]
     assert len(helpers()) == 1
     shared += sightings
     assert [s.time for s in shared] == [s.time for s in alone] and not helpers()
-    np.testing.assert_allclose([s.points for s in shared], [s.points for s in alone], atol=1e-3)
+    np.testing.assert_allclose(
+        [s.sighting.reading.points for s in shared], [s.sighting.reading.points for s in alone], atol=1e-3
+    )
 
 
 @pytest.mark.usefixtures("early_handover")
 def test_a_killed_helper_is_an_error(clip):
-    next(sightings := track.tracked(Video(clip), None))
+    next(sightings := track.tracked(Video(clip), Follower()))
     helpers()[0].kill()
     with pytest.raises(ReenactError, match="was killed"):
         list(sightings)

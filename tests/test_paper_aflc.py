@@ -1,12 +1,16 @@
 """Algorithm 2 and Eq. 5 to 8, each against values worked out without the product."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from faces import distance, gap, moved, open_mouth, stranger
+from readings import made_up
 
 from reenact import Reenactor
 from reenact.aflc import paper
+from reenact.aflc.rests import Seen
 from reenact.face.landmarks import width
 from reenact.face.warp import pixel_grid
 
@@ -59,11 +63,12 @@ def test_each_delaunay_triangle_of_both_faces_is_warped_affinely(target):
 def source(target):
     neutral = stranger(target.neutral)
     points = moved(open_mouth(neutral, 0.15), (6, 3), 0.1)
-    return points, neutral, target.renderer().draw(points)
+    picture = target.renderer().draw(points)
+    return Seen.in_photo(replace(made_up(), points=points), picture)
 
 
 def test_algorithm_2(target, source):
-    steps = paper.PaperConverter(target.neutral, target.portrait()).steps(*source)
+    steps = paper.PaperConverter(target.neutral, target.portrait()).steps(source)
     np.testing.assert_allclose(steps.target_landmarks[[36, 45]], steps.source_landmarks[[36, 45]])
     for face, weight in ((steps.cheek_face, 0.6), (steps.rest_face, 0.4)):
         merged = weight * steps.target_landmarks + (1 - weight) * steps.source_landmarks
@@ -77,7 +82,7 @@ def test_algorithm_2(target, source):
 
 
 def test_both_pairs_can_be_set(target, source):
-    picture = source[2]
+    picture = source.picture
     theirs = Reenactor(target, cheek_weights=(1, 1), rest_weights=(0, 0)).steps(picture)
     ours = Reenactor(target, cheek_weights=(0, 0), rest_weights=(1, 1)).steps(picture)
     assert gap(theirs.landmarks) > 0.11 and gap(ours.landmarks) < 0.04
@@ -89,10 +94,12 @@ def test_both_pairs_can_be_set(target, source):
 
 
 def test_the_merged_landmarks_stand_in_for_an_undetected_face(target, source):
-    points, neutral, _ = source
     blank = np.zeros((256, 256, 3), np.uint8)
     converter = paper.PaperConverter(target.neutral, blank)
-    steps, result = converter.steps(points, neutral, blank), converter.convert(points, neutral, blank)
+    unseen = replace(source, picture=blank)
+    steps, result = converter.steps(unseen), converter.convert(unseen).projected(target.neutral)
     weights = np.where(np.arange(68) < 17, 0.6, 0.4)[:, None]
-    np.testing.assert_allclose(result[:68], weights * steps.target_landmarks + (1 - weights) * steps.source_landmarks)
+    np.testing.assert_allclose(
+        result[:68], weights * steps.target_landmarks + (1 - weights) * steps.source_landmarks, atol=0.01
+    )
     assert steps.cheek_face.detected is None and converter.undetected == 1

@@ -6,10 +6,10 @@ import pytest
 from clips import read_clip
 from faces import gap, moved, open_mouth, smiling
 from PIL import Image
+from readings import found
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
 from reenact.media.pictures import read_picture
-from reenact.tracking.reading import Tracker
 
 CONSENT = "Drawn by a bundled target, for a test"
 
@@ -51,14 +51,14 @@ def test_a_closed_mouth_opens_on_teeth(framed):
     picture = framed.renderer().draw(face)
     x, y = np.round(face[[62, 62, 66]].mean(0)).astype(int)
     red, green, _ = picture[y - 1 : y + 2, x - 4 : x + 5].mean((0, 1))
-    assert green > 120 and green > 0.8 * red and gap(Tracker().track(picture, 0)) == pytest.approx(gap(face), abs=0.02)
+    assert green > 120 and green > 0.8 * red and gap(found(picture)) == pytest.approx(gap(face), abs=0.02)
 
 
 def test_a_smiling_photo_closes_its_lips_and_keeps_its_own_teeth(nobody, tmp_path):
     tensors = nobody.tensors | {"prior.teeth.row": nobody.tensors["prior.teeth.row"] * np.float16([0.8, 1, 1.2, 1])}
     photo = saved(tmp_path / "a.png", Target(nobody.info, tensors).renderer().draw(smiling(nobody.neutral, 1.2)))
     learned = train(photo, tmp_path / "t", consent=CONSENT, size=512)
-    assert gap(Tracker().track(learned.portrait(), 0)) < 0.025
+    assert gap(found(learned.portrait())) < 0.025
     red, _, blue = learned.tensors["prior.teeth.row"][18:30, 70:90, :3].astype(float).mean((0, 1))
     assert blue > 1.1 * red
 
@@ -97,7 +97,7 @@ def test_a_video_in_the_full_frame(framed, clip, tmp_path):
     Reenactor(framed, full_frame=True).run(clip, tmp_path / "out.mp4")
     pictures = read_clip(tmp_path / "out.mp4")[0]
     assert len(pictures) == 50 and pictures[0].shape == (700, 1000, 3)
-    assert gap(Tracker().track(pictures[5], 0)) > gap(Tracker().track(pictures[15], 0)) + 0.05
+    assert gap(found(pictures[5])) > gap(found(pictures[15])) + 0.05
 
 
 def test_video_footage_keeps_one_of_its_frames_and_prepared_footage_cannot(clip, tmp_path):

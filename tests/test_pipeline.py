@@ -5,21 +5,21 @@ import numpy as np
 import pytest
 from clips import BEEP_AT, beep, read_clip, write_clip
 from faces import gap, open_mouth, scene, stranger, talking
+from readings import found
 
 from reenact import ReenactError, Reenactor
 from reenact.media.pictures import read_picture
-from reenact.tracking.reading import Tracker
 
 
 def mouths(pictures):
-    return np.array([gap(Tracker().track(picture, 0)) for picture in pictures])
+    return np.array([gap(found(picture, "dlib")) for picture in pictures])
 
 
 @pytest.mark.parametrize(
     ("converter", "least", "most"), [("relative", 0.8, 1.2), ("none", 0.8, 1.2), ("paper", 0.3, 0.8)]
 )
 def test_a_video_drives_the_target(target, clip, performance, tmp_path, converter, least, most):
-    summary = Reenactor(target, converter=converter).run(clip, tmp_path / "out.mp4")
+    summary = Reenactor(target, converter=converter, tracker="dlib").run(clip, tmp_path / "out.mp4")
     pictures, times = read_clip(summary.path)
     assert (summary.frames, summary.frames_without_face, summary.frames_undetected) == (50, 0, 0)
     assert times == read_clip(clip)[1] and pictures[0].shape == (256, 256, 3)
@@ -31,7 +31,7 @@ def test_relative_keeps_the_targets_face_and_the_others_let_the_sources_through(
     source = write_clip(tmp_path / "a.mp4", [target.renderer().draw(stranger(target.neutral))] * 3)
     likeness = []
     for converter in ("none", "paper", "relative"):
-        Reenactor(target, converter=converter, label=False).run(source, tmp_path / "out.mp4")
+        Reenactor(target, converter=converter, tracker="dlib", label=False).run(source, tmp_path / "out.mp4")
         likeness.append(cv2.PSNR(read_clip(tmp_path / "out.mp4")[0][-1], target.portrait()))
     assert likeness == sorted(likeness) and likeness[-1] > 33
 
@@ -208,7 +208,7 @@ def test_set_neutral_waits_for_a_face_only_if_it_may(target, performance, wait):
 
 def test_a_video_without_a_face_can_be_cancelled_and_is_never_drawn(target, tmp_path, monkeypatch):
     source, reenactor, calls = write_clip(tmp_path / "a.mp4", [scene((64, 64))] * 300), Reenactor(target), []
-    monkeypatch.setattr(target.renderer(), "render_all", None)
+    monkeypatch.setattr(target.renderer(), "render", None)
     with pytest.raises(ReenactError, match="no face"):
         reenactor.run(source, tmp_path / "out.mp4", progress=lambda *_: calls.append(1))
     assert len(calls) == 300

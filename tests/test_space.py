@@ -11,7 +11,6 @@ from serving import client, command, frame, free_port, full_disk, invoke, server
 from demo.cli import app
 from demo.space import _install
 from reenact import ReenactError, Reenactor
-from reenact.face.weights import landmark_weights
 from reenact.targets.lookup import read_info, target_path
 
 NOBODIES = ["blend", "blend-2", "blend-3"]
@@ -31,12 +30,19 @@ def hub(tmp_path):
         yield hub
 
 
-def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path, performance, photo):
+def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path, performance, photo, monkeypatch):
     space = tmp_path / "space"
     assert "the secret REENACT_AUTH" in invoke(app, "space", space, REENACT_AUTH="me:pw")
-    assert {"eyes", "face-shapes", "frontal", "generic-face", "likeness"} <= {
-        path.stem for path in space.rglob("*.safetensors")
-    }
+    assert {
+        "eyes",
+        "face-shapes",
+        "frontal",
+        "generic-face",
+        "likeness",
+        "face-units",
+        "resting-faces",
+        "mesh-landmarks",
+    } <= {path.stem for path in space.rglob("*.safetensors")}
     assert offered(space) == NOBODIES and (space / "packages.txt").read_text() == "libdlib-data\n"
     assert target_path("grid-s1").read_bytes() not in [path.read_bytes() for path in space.rglob("*.safetensors")]
     assert {"sdk: gradio", "app_file: app.py", 'python_version: "3.12"'} < {
@@ -47,7 +53,9 @@ def test_the_folder_runs_by_itself_with_no_real_person_and_no_training(tmp_path,
 
     port = free_port()
     # -S leaves out the editable install, so the package can come only from the folder.
-    environment = {"PYTHONPATH": sysconfig.get_path("purelib"), "REENACT_MODELS": str(landmark_weights().parent)}
+    environment = {"PYTHONPATH": sysconfig.get_path("purelib"), "XDG_CACHE_HOME": str(tmp_path)}
+    monkeypatch.delenv("REENACT_MODELS")  # so the weights can come only from the folder too
+    environment |= {"https_proxy": f"http://127.0.0.1:{free_port()}"}
     environment |= {"GRADIO_SERVER_PORT": str(port), "GRADIO_SSR_MODE": "true", "SYSTEM": "spaces"}
     with server(sys.executable, "-S", "app.py", cwd=space, **environment) as (address, _):
         assert address == f"http://127.0.0.1:{port}/"

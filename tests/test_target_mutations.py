@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from faces import smiling
+from readings import made_up, seen
 
 from reenact import ReenactError, Target
 from reenact.aflc.relative import Relative
@@ -121,13 +121,14 @@ def test_500_damaged_files_are_refused_or_unchanged(tmp_path):
 
 def test_250_misshapen_files_are_refused_or_draw(tmp_path):
     whole, path, refusals = Target.load(STORED), tmp_path / "a.safetensors", 0
+    smile = Relative().convert(seen(made_up(mouthSmile=1, jawOpen=0.2), made_up()))
     for seed in range(250):
         with warnings.catch_warnings(action="ignore"):  # about casting infinities
             Target(whole.info, misshapen(np.random.default_rng(seed), whole.tensors)).save(path)
             try:
                 loaded = Target.load(path)
-                face = Relative(loaded.neutral, loaded.turns).convert(smiling(whole.neutral), whole.neutral, None)
-                assert loaded.full_frame("cpu").pasted(loaded.renderer("cpu").draw(face)).ndim == 3, seed
+                (picture,) = loaded.renderer("cpu").render([smile])
+                assert loaded.full_frame("cpu").pasted(picture).ndim == 3, seed
             except ReenactError as error:
                 assert refused(error, path) or "no original picture" in str(error), seed
                 refusals += 1

@@ -102,6 +102,8 @@ class _Stream:
             reenactor.set_neutral(wait=False)  # a face that comes later may be anyone's, doing anything
         result = encoded_picture(reenactor.frame(picture, time / 1000, mirror=wanted.mirror))
         events = ["dropped"] if was_set and not reenactor.neutral_is_set else []
+        if reenactor.neutral_is_set and not was_set and not setting:
+            events.append("back")
         if setting:
             events.append("set" if reenactor.face_seen else "no face")
         told = [json.dumps({"neutral": event}) for event in events if wanted.events]

@@ -7,7 +7,8 @@ const NOTICE_MS = 4000;
 const NEUTRAL_NEWS = {
   set: "This is now your face at rest.",
   "no face": "No face was seen, so your face at rest was not set. Face the camera, and press it again.",
-  dropped: "The camera's picture changed, so your face at rest is no longer set.",
+  dropped: "The person or the camera's picture changed, so your face at rest is no longer set.",
+  back: "You are back, and so is your face at rest.",
 };
 const camera = part("camera"), result = part("result"), mirror = part("mirror");
 const outgoing = document.createElement("canvas");

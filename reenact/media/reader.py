@@ -40,7 +40,7 @@ _BOUNDED = {"max_pixels": str(MAX_VIDEO_PIXELS * 21 // 20)}
 
 @dataclass(frozen=True)
 class Frame:
-    picture: Picture  # or (height, width), if it was read as grey
+    picture: Picture
     time: Fraction  # seconds from the start of the file
     duration: Fraction
 
@@ -77,16 +77,16 @@ class Video:
             self.rate = self.rate if self._states_rate else self._measured_rate()
             self._first_size = self._shown_size(codec if codec.width else self._first_frame())
 
-    def frames(self, start: float = 0.0, *, grey: bool = False) -> Generator[Frame, None, None]:
-        """The frames from `start` seconds on. Their times always increase. `grey` ones come several times as fast."""
-        convert = _Converter(self._size, self._aspect, Interpolation.BILINEAR, grey=grey)
+    def frames(self, start: float = 0.0) -> Generator[Frame, None, None]:
+        """The frames from `start` seconds on. Their times always increase."""
+        convert = _Converter(self._size, self._aspect, Interpolation.BILINEAR)
         for frame, time, duration in self._decoded(start):
             if time >= start:
                 yield Frame(convert(frame), time, duration)
 
     def pictures_at(self, times: Sequence[float]) -> Iterator[Picture]:
         """The frames that have these rising times, in exact colours. The quick conversion is a shade too dark."""
-        convert, waiting = _Converter(self._size, self._aspect, EXACT_COLOURS, grey=False), deque(times)
+        convert, waiting = _Converter(self._size, self._aspect, EXACT_COLOURS), deque(times)
         for frame, time, _ in self._decoded(times[0]):
             if float(time) == waiting[0]:
                 yield convert(frame)
@@ -182,8 +182,8 @@ class Video:
 class _Converter:
     """From decoded frames to pictures of one `size`, as it is before they are turned upright."""
 
-    def __init__(self, size: tuple[int, int], aspect: Fraction, quality: int, *, grey: bool) -> None:
-        self._size, self._aspect, self._quality, self._grey = size, aspect, quality, grey
+    def __init__(self, size: tuple[int, int], aspect: Fraction, quality: int) -> None:
+        self._size, self._aspect, self._quality = size, aspect, quality
         self._reformatter = VideoReformatter()
         self._display: Array | None = None
 
@@ -196,8 +196,8 @@ class _Converter:
         shown = float(frame.width * self._aspect), frame.height
         scale = min(whole / side for whole, side in zip(self._size, shown, strict=True))
         across, down = (min(whole, max(1, round(scale * side))) for whole, side in zip(self._size, shown, strict=True))
-        mapped = frame.color_trc in (hdr.PQ, hdr.HLG) and not self._grey  # the tracker evens out contrast by itself
-        form = "gray" if self._grey else "rgb48le" if mapped else "rgb24"
+        mapped = frame.color_trc in (hdr.PQ, hdr.HLG)
+        form = "rgb48le" if mapped else "rgb24"
         picture = self._reformatter.reformat(frame, across, down, form, interpolation=self._quality, threads=1)
         pixels = hdr.tone_mapped(picture.to_ndarray(), frame.color_trc) if mapped else picture.to_ndarray()
         return np.ascontiguousarray(_upright(letterboxed(pixels, *self._size), self._display))

@@ -93,7 +93,7 @@ def command_group(description: str | None = None) -> typer.Typer:
 
 def run_command(app: typer.Typer) -> None:
     """Run a Typer app with the product's notes shown, and a user's mistake as one line and exit status 1."""
-    for log in map(logging.getLogger, ("reenact", "study")):
+    for log in map(logging.getLogger, ("reenact", "study", "demo")):
         log.addHandler(_Notes())
         log.setLevel(logging.INFO)
     for stop in signal.Signals:  # a `kill` or a closed terminal unwinds the stack, so that partial files are removed

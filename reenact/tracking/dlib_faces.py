@@ -22,6 +22,8 @@ _PATCH_CENTRE = np.array([(PATCH - 1) / 2, 0.44 * PATCH])
 # The predictor was trained on the detector's boxes. On average those are this large, and this far below the centre.
 _BOX, _BOX_DROP = 1.08 * PATCH_FACE, 0.096 * PATCH_FACE
 NO_FACE = -0.6  # a score. Finding a face takes 0, but one that is known may be turned or partly covered.
+_SURE = 0.8  # 97 faces in 100 score more once they are set level, and lettering under 0.7
+_GREY_BANDS, _FLAT_BANDS, _FLAT = 32, 3, 0.45  # a face has less than this share of its pixels in its commonest greys
 QUICK_SEARCH = 400  # pixels on the picture's shorter side
 _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
 _FEATURES = np.s_[80:220, 74:214]  # of a patch, from the brows to the lips
@@ -74,6 +76,12 @@ def holds_face(patch: Array) -> bool:
     return face_score(patch) > NO_FACE
 
 
+def _is_sure(patch: Array) -> bool:
+    """Round letters pass for eyes, though weakly. Print is flat, where even a doubtful face is shaded."""
+    counts = np.sort(np.histogram(patch[_FEATURES], _GREY_BANDS)[0])
+    return counts[-_FLAT_BANDS:].sum() < _FLAT * counts.sum() or face_score(patch) >= _SURE
+
+
 def settled(image: Array, near: Points) -> Points:
     """Landmarks predicted on a patch cut from rough ones."""
     patch, matrix = cut_patch(image, near)
@@ -92,7 +100,8 @@ def search(image: Array, scale: float, angle: float = 0.0, *, doubt: float = 0.0
         view = cv2.warpAffine(view, turn, shape.tolist(), borderMode=cv2.BORDER_REPLICATE)
     boxes = _detector().run(view, 0, -doubt)[0]
     rough = [(transform(inverse(turn), _predicted(view, box)) + 0.5) / scale - 0.5 for box in boxes]
-    return sorted((settled(image, settled(image, points)) for points in rough), key=lambda points: centre(points)[0])
+    faces = (settled(image, settled(image, points)) for points in rough)
+    return sorted((face for face in faces if _is_sure(cut_patch(image, face)[0])), key=lambda face: centre(face)[0])
 
 
 def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> list[Points]:

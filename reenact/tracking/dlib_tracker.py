@@ -22,6 +22,7 @@ from reenact.tracking.reading import Reading
 _CONFIRM_EVERY = 0.25  # seconds between checks that it is still a face, while the flow and the predictor agree
 _BOTH_EVERY = 7  # frames
 _AGREE = 0.015  # face widths
+_HAND_TURNED = 0.28  # radians, as this tracker reads a turn
 _JUMP = 0.05  # face widths; past this the patch was cut too far from the face for a good prediction
 _TRIES = 3
 _HAND_DROP = 0.7  # of the detector's score. Speech and smiles move it by under 0.5.
@@ -37,7 +38,7 @@ class DlibTracker:
         self._patch: tuple[Array, Points] | None = None  # and its patch, with the landmarks in that
         self._eyes, self._lean, self._turn = np.zeros((2, 3)), np.zeros((OUTLINED, 2)), 0
         self._time = self._confirmed = -math.inf
-        self._occlusion = Occlusion(_HAND_DROP, _HAND_DISSENT)
+        self._occlusion = Occlusion(_HAND_DROP, _HAND_DISSENT, _HAND_TURNED)
 
     def faces(self, picture: Picture, *, thorough: bool, at_least: int = 1) -> list[Points]:
         return dlib_faces.find_faces(grey(picture), thorough=thorough, at_least=at_least)

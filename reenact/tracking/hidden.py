@@ -25,7 +25,7 @@ def _seen(reading: Reading, extent: Array, far_eye: Array) -> Array:
 
 
 def completed(reading: Reading, extent: Array, far_eye: Array) -> Reading:
-    """The reading with its hidden parts replaced. `extent` is the picture's width and height; `far_eye` is the tracker's."""
+    """With its hidden parts replaced. `extent` is the picture's width and height, and `far_eye` the tracker's."""
     seen, shares = _seen(reading, extent, far_eye), np.zeros((COUNT, 1))
     shares[FEATURES, 0] = (1 - seen / seen[MIRROR].clip(1e-9))[FEATURES].clip(0) * (seen[MIRROR] > 0)[FEATURES]
     if not shares.any():

@@ -4,18 +4,22 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from reenact.face import mesh_layout, units
-from reenact.face.landmarks import fit_head, inverse, scale_and_angle, similarity, transform
+from reenact.face.landmarks import fit_head, flipped, inverse, scale_and_angle, similarity, transform
+from reenact.face.layout import FEATURES
+from reenact.face.mesh_layout import shared_landmarks
 from reenact.face.warp import resample
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
 from reenact.tracking.light import SHADOW, lit
 from reenact.tracking.mesh_networks import network
 
-# Both networks give a logit for there being a face. The mesh gives plain faces 10 to 30, and lettering under 0.
+# Both networks give a logit for there being a face. The mesh gives plain faces 10 to 30, and lettering up to 7.
 _DETECTED = -0.5  # a low bar, since the mesh has the last word
-_SURE = 4.0  # to take up a face
+_LIKELY, _SURE = 4.0, 12.0  # to take up a face. Between the two, its mirror image must give the same mesh:
+_AGREED = 0.03  # to within so many face widths. Faces do to 0.02, and lettering to 0.04 at best.
 # From about here the mesh doubts even a face whose turn it reads well, and the detector's word is taken.
 _PROFILE, _PROFILE_PRESENT, _PROFILE_DETECTED = math.radians(45), -15.0, 0.5
 _ROUND_PROFILE = 2.5  # patches across, in the detector's view of it
@@ -85,10 +89,21 @@ def is_face(picture: Picture, mesh: Mesh, bar: float) -> bool:
     return any(square.holds(face.middle) for face in found)
 
 
+def dissent(picture: Picture, mesh: Mesh) -> float:
+    """How far from this mesh the mirror image's is, in face widths."""
+    across, square = picture.shape[1], Square.round(mesh.points)
+    mirrored = Square(square.middle * (-1, 1) + (across - 1, 0), square.side, -square.roll)
+    other = flipped(shared_landmarks(mesh_in(cv2.flip(picture, 1), mirrored).points)[0], across)
+    points, pose, _ = shared_landmarks(mesh.points)
+    return float(np.linalg.norm(points - other, axis=1)[FEATURES].mean() / pose.scale)
+
+
 def settled(picture: Picture, square: Square) -> Mesh | None:
     """The mesh of the face that is roughly in a square, if it is surely one."""
     mesh = mesh_in(picture, Square.round(mesh_in(picture, square).points))
-    return mesh if is_face(picture, mesh, _SURE) else None
+    if not is_face(picture, mesh, _LIKELY):
+        return None
+    return mesh if mesh.presence >= _SURE or abs(mesh.yaw) >= _PROFILE or dissent(picture, mesh) < _AGREED else None
 
 
 def blendshapes(mesh: Array) -> Array:

@@ -1,10 +1,7 @@
 """The default tracker: MediaPipe's Face Mesh V2."""
 
-import cv2
 import numpy as np
 
-from reenact.face.landmarks import flipped
-from reenact.face.layout import FEATURES
 from reenact.face.mesh_layout import shared_landmarks
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import mesh_faces
@@ -17,6 +14,7 @@ from reenact.tracking.reading import Reading
 _PRESENT = 0.0  # the mesh's logit, for a face that is known already
 _HAND_DROP = 4.0  # of that logit. A hand lowers it by 5 to 30, and a grimace by up to 10.
 _HAND_DISSENT = 0.0135  # face widths; on faces in plain view the mirror image's reading is 0.005 to 0.013 off
+_HAND_TURNED = 0.45  # radians, as this tracker reads a turn
 _JUMP = 0.06  # of the patch's side; past this it was cut too far from the face for a good mesh
 _TRIES = 3
 _NEAR = 3.0  # patches across, in which a lost face is looked for first
@@ -28,7 +26,7 @@ class MeshTracker:
     def __init__(self) -> None:
         self._mesh: Array = np.empty(0)  # the last frame's
         self._width = self._time = 0.0
-        self._occlusion = Occlusion(_HAND_DROP, _HAND_DISSENT)
+        self._occlusion = Occlusion(_HAND_DROP, _HAND_DISSENT, _HAND_TURNED)
 
     def faces(self, picture: Picture, *, thorough: bool, at_least: int = 1) -> list[Points]:
         found = mesh_faces.find_meshes(picture, thorough=thorough, at_least=at_least)
@@ -58,18 +56,10 @@ class MeshTracker:
             square, used = Square.round(mesh.points), square
             if square.apart(used) < _JUMP and attempt >= always_again:
                 break
-        self._occlusion.look(mesh.presence, mesh.yaw, lambda: _dissent(picture, mesh), time)
+        self._occlusion.look(mesh.presence, mesh.yaw, lambda: mesh_faces.dissent(picture, mesh), time)
         return None if self._occlusion.covered else mesh
 
     def _read(self, picture: Picture, mesh: Array, time: float) -> Reading:
         points, pose, shape = shared_landmarks(mesh)
         self._mesh, self._width, self._time = mesh, pose.scale, time
         return Reading("mesh", points, pose, shape, mesh_faces.blendshapes(mesh), furrow(picture, points))
-
-
-def _dissent(picture: Picture, mesh: Mesh) -> float:
-    across, square = picture.shape[1], Square.round(mesh.points)
-    mirrored = Square(square.middle * (-1, 1) + (across - 1, 0), square.side, -square.roll)
-    other = flipped(shared_landmarks(mesh_faces.mesh_in(cv2.flip(picture, 1), mirrored).points)[0], across)
-    points, pose, _ = shared_landmarks(mesh.points)
-    return float(np.linalg.norm(points - other, axis=1)[FEATURES].mean() / pose.scale)

@@ -7,15 +7,17 @@ image dissents. A grimace or a moderate turn gives only the first, and a noisy c
 import math
 from collections.abc import Callable
 
-_TURNED = 0.45  # radians of yaw. Further round, both signs come without any hand.
 _GET_USED = 2.5  # seconds. A hand that stays becomes the usual sight, and the rest of the face is followed again.
 
 
 class Occlusion:
-    def __init__(self, drop: float, dissent: float) -> None:
-        """The two signs: a `drop` in the tracker's score, and a `dissent` of so many face widths."""
+    def __init__(self, drop: float, dissent: float, turned: float) -> None:
+        """The two signs: a `drop` in the tracker's score, and a `dissent` of so many face widths.
+
+        Past a yaw of `turned` radians, both come without any hand.
+        """
         self.covered = False
-        self._drop, self._dissent = drop, dissent
+        self._drop, self._dissent, self._turned = drop, dissent, turned
         self._usual, self._time = 0.0, -math.inf
 
     def look(self, score: float, yaw: float, dissent: Callable[[], float], time: float) -> None:
@@ -25,4 +27,4 @@ class Occlusion:
         if score >= self._usual - self._drop:
             self.covered = False
         elif not self.covered:
-            self.covered = abs(yaw) < _TURNED and dissent() > self._dissent
+            self.covered = abs(yaw) < self._turned and dissent() > self._dissent

@@ -114,6 +114,6 @@ class Bystanders:
         found = [math.inf]
         for other in self._seen:
             distance, elsewhere = float(likeness.distances(look, other.look)), cut or other.shot != shot
-            if distance <= (LIKELY_SAME if elsewhere else math.inf):
+            if distance <= (likeness.APART if elsewhere else math.inf):
                 found.append(unlikeness(distance, face, other.face, cut=elsewhere))
         return min(found)

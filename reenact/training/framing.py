@@ -39,7 +39,7 @@ def varied(track: Array, most: int) -> Array:
 
 
 def crops(rows: Array, size: int) -> list[Matrix]:
-    """For each sighting, the map from its frame to the square.
+    """For each row, the map from its frame to the square.
 
     The square stands still within a clip, so the background does too, until the head strays; then it follows.
     """
