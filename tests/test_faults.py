@@ -101,10 +101,10 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path):
 def test_a_killed_run_leaves_the_earlier_result_whole_and_the_next_clears_up(reenactor, clip, short, tmp_path, how):
     earlier = reenactor.run(short, out := tmp_path / "out.mp4").path.read_bytes()
     script = f"""
-import os, signal, reenact.cli, reenact.media.writer as writer
+import os, signal, reenact.commands.cli, reenact.media.writer as writer
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be running under nohup
 writer._time = lambda packet: packet.pts > 9000 and os.kill(os.getpid(), {int(how)}) or 0  # called only while writing
-reenact.cli.main()
+reenact.commands.cli.main()
 """
     status = subprocess.run([sys.executable, "-c", script, "run", clip, "--out", out]).returncode
     assert status in (128 + how, -how) and out.read_bytes() == earlier
@@ -210,7 +210,7 @@ for name in sys.argv[1:]:
     for command in (["run"], ["train", "--consent", "a test"], ["compare"], ["evaluate"]):
         sys.argv[1:] = [*command, name, "--out", "out.mp4", *["--target", "grid-s1"] * (len(command) == 1)]
         try:
-            reenact.cli.main()
+            reenact.commands.cli.main()
         except SystemExit as stop:
             print(stop)
 print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])

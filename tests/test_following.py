@@ -51,7 +51,10 @@ def test_after_a_cut_the_same_person_is_found_by_their_looks(tracker, cast, face
 
 
 def test_a_cut_to_a_close_up_is_followed_but_not_one_to_the_bystander(tracker, cast):
-    close = [[cv2.resize(picture[64:192], (512, 256)) for picture in person] for person in cast]
+    close = [
+        [cv2.resize(np.hstack([0 * picture, picture, 0 * picture])[50:220, 214:554], (512, 256)) for picture in person]
+        for person in cast
+    ]
     track = followed(tracker, pair(cast[0], cast[2]) + close[0] + close[2] + close[0], 1)
     assert [sighting.reading is not None for sighting in track] == [True] * 24 + [False] * 12 + [True] * 12
     assert {sighting.person for sighting in track} == {0}
@@ -84,6 +87,7 @@ def test_an_eye_that_is_cut_off_follows_the_other(tracker, target, tmp_path, con
     frames = Reenactor(target, tracker=tracker, converter=converter).motion(clip)
     lids = np.array([lid_gaps(normalised(target.renderer().landmarks(frame.motion))) for frame in frames])
     lids /= lid_gaps(normalised(rest))
+    print(lids.T.round(2))
     assert np.ptp(lids, axis=1).max() < 0.25 and lids[5].min() > 0.7 and lids[7].max() < 0.5
 
 

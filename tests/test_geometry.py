@@ -3,6 +3,7 @@ import pytest
 from scipy.interpolate import LinearNDInterpolator
 
 from reenact.face import landmarks as lm
+from reenact.face.layout import LOWER_LIDS, LOWER_LIP, MIRROR, MOUTH, RIGID, UPPER_LIDS, UPPER_LIP
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 from reenact.face.warp import delaunay, mesh_field, pixel_grid, resample
@@ -40,20 +41,20 @@ def test_normalising_forgets_place_size_and_tilt(seed):
 def test_lips_and_lids_do_not_move_the_head(seed):
     random = np.random.default_rng(seed)
     face = random_face(random)
-    other, soft = face.copy(), np.r_[lm.MOUTH, lm.UPPER_LIDS, lm.LOWER_LIDS]
+    other, soft = face.copy(), np.r_[MOUTH, UPPER_LIDS, LOWER_LIDS]
     other[soft] += random.normal(0, 0.1, (len(soft), 2))
     np.testing.assert_allclose(lm.fit_head(face, other), np.eye(2, 3), atol=1e-9)
 
 
 def test_the_mirror_pairs_each_landmark_with_its_opposite():
-    assert lm.MIRROR[lm.MIRROR].tolist() == list(range(70))
-    assert lm.MIRROR[[0, 8, 17, 31, 36, 37, 41, 48, 55, 60, 65]].tolist() == [16, 8, 26, 35, 45, 44, 46, 54, 59, 64, 67]
+    assert MIRROR[MIRROR].tolist() == list(range(70))
+    assert MIRROR[[0, 8, 17, 31, 36, 37, 41, 48, 55, 60, 65]].tolist() == [16, 8, 26, 35, 45, 44, 46, 54, 59, 64, 67]
 
 
 @seeds
 def test_uncrossing_orders_lids_and_lips(seed):
     face = lm.uncrossed(shapes().mean + np.random.default_rng(seed).normal(0, 0.04, (70, 2)), 0.01)
-    for upper, lower in ((lm.UPPER_LIDS, lm.LOWER_LIDS), (lm.UPPER_LIP, lm.LOWER_LIP), ([50, 51, 52], lm.UPPER_LIP)):
+    for upper, lower in ((UPPER_LIDS, LOWER_LIDS), (UPPER_LIP, LOWER_LIP), ([50, 51, 52], UPPER_LIP)):
         assert (face[lower, 1] - face[upper, 1] > 0.01 - 1e-9).all()
 
 
@@ -70,7 +71,7 @@ def test_pose_and_expression_are_told_apart(seed):
     head = shapes().head(random_face(random))
     pose = Pose(*random.uniform(-0.6, 0.6, 3), random.uniform(50, 200), random.uniform(0, 500, 2))
     expression = random.normal(0, 0.05, (70, 2))
-    expression[lm.RIGID] = 0
+    expression[RIGID] = 0
     found, worn = split_pose(pose.project(head, expression), head)
     np.testing.assert_allclose(np.hstack(list(vars(found).values())), np.hstack(list(vars(pose).values())), atol=1e-6)
     np.testing.assert_allclose(worn, expression, atol=1e-4)

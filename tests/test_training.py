@@ -108,8 +108,8 @@ def test_an_interrupted_run_resumes_where_it_was(clip, prepared, tmp_path, monke
 def test_a_killed_run_resumes_with_its_steps(prepared, tmp_path):
     out = tmp_path / "t.safetensors"
     script = f"""
-import os, reenact.files
-reenact.files.SAVE_EVERY = 0.5
+import os, reenact.plumbing.files
+reenact.plumbing.files.SAVE_EVERY = 0.5
 def die(stage, done, total):
     if stage == "Training the generator" and done > 2:
         os._exit(9)

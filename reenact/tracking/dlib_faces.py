@@ -24,6 +24,7 @@ _BOX, _BOX_DROP = 1.08 * PATCH_FACE, 0.096 * PATCH_FACE
 NO_FACE = -0.6  # a score. Finding a face takes 0, but one that is known may be turned or partly covered.
 _SURE = 0.8  # 97 faces in 100 score more once they are set level, and lettering under 0.7
 _GREY_BANDS, _FLAT_BANDS, _FLAT = 32, 3, 0.45  # a face has less than this share of its pixels in its commonest greys
+_SMALLEST = 16  # pixels. A thinner picture holds no face, and enlarged to be searched it would fill the memory.
 QUICK_SEARCH = 400  # pixels on the picture's shorter side
 _ROLLS = (0.6, -0.6)  # radians; the detector itself copes with about 0.45
 _FEATURES = np.s_[80:220, 74:214]  # of a patch, from the brows to the lips
@@ -90,6 +91,8 @@ def settled(image: Array, near: Points) -> Points:
 
 def search(image: Array, scale: float, angle: float = 0.0, *, doubt: float = 0.0) -> list[Points]:
     """The faces that the detector finds in a grey image at one scale and tilt, from left to right."""
+    if min(image.shape) < _SMALLEST:
+        return []
     shape = np.maximum(1, np.round(np.array(image.shape[::-1]) * scale)).astype(int)
     view = cv2.resize(image, shape.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
     view, gain = lit(view, view)
@@ -104,6 +107,11 @@ def search(image: Array, scale: float, angle: float = 0.0, *, doubt: float = 0.0
     return sorted((face for face in faces if _is_sure(cut_patch(image, face)[0])), key=lambda face: centre(face)[0])
 
 
+def _quick_scale(image: Array) -> float:
+    side = min(image.shape)
+    return min(QUICK_SEARCH / side, max(1.0, 120 / side))
+
+
 def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> list[Points]:
     """The faces in a grey image, from left to right.
 
@@ -111,7 +119,7 @@ def find_faces(image: Array, *, thorough: bool = True, at_least: int = 1) -> lis
     tilted ones, to one that fills the picture, and to one in shadow against a window.
     """
     side = min(image.shape)
-    quick = min(QUICK_SEARCH / side, max(1.0, 120 / side))
+    quick = _quick_scale(image)
     attempts = [(quick, 0.0)]
     if thorough:
         finest = min(2.0, 2200 / side)  # faces down to 36 pixels, or a thirtieth of a very large picture
@@ -136,10 +144,7 @@ def faint_faces(image: Array) -> list[Points]:
 
     One seen nearly in profile is such. Each must still look like a face once it is set level.
     """
-    side = min(image.shape)
-    found = (
-        face for scale in (QUICK_SEARCH / side, 2.4 * QUICK_SEARCH / side) for face in search(image, scale, doubt=0.45)
-    )
+    found = (face for finer in (1, 2.4) for face in search(image, finer * _quick_scale(image), doubt=0.45))
     return [face for face in found if holds_face(cut_patch(image, face)[0])][:1]
 
 

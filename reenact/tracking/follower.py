@@ -77,9 +77,12 @@ class Follower:
 
     def photo(self, picture: Picture) -> Sighting:
         """For a picture that stands alone."""
-        self._time, face = 0.0, self._first(self._tracker.faces(picture, thorough=True, at_least=self._face or 1))
-        if not self._most_faces:
-            face = self._first(self._tracker.faint_faces(picture))
+        faces = self._tracker.faces(picture, thorough=True, at_least=self._face or 1) or self._tracker.faint_faces(
+            picture
+        )
+        self._time, self._last = 0.0, (face := self._first(faces))
+        if face is not None:
+            self._note_others(picture, faces, face)
         return self._sighting(picture, None if face is None else self._tracker.start(picture, face, 0, alone=True))
 
     def place_among_others(self) -> int | None:
