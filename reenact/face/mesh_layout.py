@@ -13,6 +13,7 @@ from reenact.plumbing.model_files import BUNDLED
 
 FILE = BUNDLED / "mesh-landmarks.safetensors"
 COUNT = 478
+_SHUT, _OPEN = 0.012, 0.03  # face widths between the lids. Lashes leave a shut eye reading up to the first.
 SKIN = 468  # the rest are the irises
 OUTER_EYE_CORNERS = np.array([33, 263])
 IRISES = np.arange(SKIN, COUNT)
@@ -58,6 +59,10 @@ def shared_landmarks(mesh: Array) -> tuple[Points, Pose, Points]:
     model = mesh_model()
     solid = model.shared @ mesh
     pose, shape = fit_pose(solid, model.head)
+    gaps = (shape[layout.LOWER_LIDS] - shape[layout.UPPER_LIDS])[:, 1]
+    lowered = np.outer(gaps - np.interp(gaps, (_SHUT, _OPEN, 1), (0, _OPEN, 1)), (0, 1, 0))
+    shape[layout.UPPER_LIDS] += lowered
+    solid[layout.UPPER_LIDS, :2] += lowered @ pose.camera.T
     return _outline_in_view(mesh, solid[:, :2], np.array([np.cos(pose.roll), np.sin(pose.roll)])), pose, shape[:, :2]
 
 

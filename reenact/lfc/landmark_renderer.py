@@ -12,6 +12,7 @@ from reenact.lfc.head.posing import Posing
 from reenact.lfc.head.prior import Prior
 from reenact.lfc.landmark_map import landmark_map
 from reenact.plumbing.arrays import Array, Picture, Points
+from reenact.plumbing.memory import keep_freed_memory
 from reenact.plumbing.threads import one_blas_thread
 from reenact.settings import Preset
 
@@ -39,9 +40,7 @@ class LandmarkRenderer:
     ) -> None:
         self.size, self.pixels, self.batch = size, Pixels(), _CPU_BATCH[size]
         self._posing = Posing(neutral, turns)
-        # glibc keeps freed memory only up to twice the largest block that it has seen freed. Short of that, it would
-        # hand each frame's arrays back to the system, and a quarter of the time would go on page faults.
-        np.empty(30 << 20, np.uint8)
+        keep_freed_memory()
         self._generate: Callable[..., Grid] | None = None
         if generator or device not in (None, "cpu"):  # torch takes seconds to import, and a prior alone needs none
             from reenact.lfc.devices import choose_device, pixels_on

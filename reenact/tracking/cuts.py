@@ -4,14 +4,13 @@ import cv2
 import numpy as np
 
 from reenact.face.landmarks import upright
-from reenact.face.warp import resample
 from reenact.plumbing.arrays import Array, Picture, Points
 
 # Grey levels by which a thumbnail changes at a cut. From frame to frame the head's changes by about 1, and between two
 # people in one studio and the same clothes by 8 or more.
 CUT = 8
-_SIDE, _FINE = 12, 48  # pixels of a thumbnail, and of the picture that it is averaged from
-_FACE, _FACE_AT = 27, np.array([24, 26])  # the face's width and centre in the second
+_SIDE, _FINE = 12, 72  # pixels of a thumbnail, and of the samples that it is averaged from
+_FACE, _FACE_AT = 40, np.array([36, 39])  # the face's width and centre in the second
 
 
 def _averaged(fine: Picture) -> Array:
@@ -20,11 +19,12 @@ def _averaged(fine: Picture) -> Array:
 
 def head_thumbnail(picture: Picture, face: Points) -> Array:
     """Hair, face and collar in a few colours, with the head's movement taken out."""
-    return _averaged(resample(picture, upright(face, _FACE, _FACE_AT), _FINE))
+    matrix = upright(face, _FACE, _FACE_AT)
+    return _averaged(cv2.warpAffine(picture, matrix, (_FINE, _FINE), borderMode=cv2.BORDER_REPLICATE))
 
 
 def scene_thumbnail(picture: Picture) -> Array:
-    return _averaged(cv2.resize(picture, (2 * _FINE, 2 * _FINE), interpolation=cv2.INTER_NEAREST))
+    return _averaged(cv2.resize(picture, (_FINE, _FINE), interpolation=cv2.INTER_NEAREST))
 
 
 class Watch:

@@ -48,6 +48,9 @@ class DlibTracker:
         part = picture[low[1] : high[1], low[0] : high[0]]
         return [face + low for face in dlib_faces.search(grey(part), _NEAR_PIXELS / width(last))] if part.size else []
 
+    def faces_beside(self, picture: Picture, ours: Points) -> list[Points]:
+        return self.faces(picture, thorough=False)
+
     def faint_faces(self, picture: Picture) -> list[Points]:
         return dlib_faces.faint_faces(grey(picture))
 

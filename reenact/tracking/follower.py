@@ -103,7 +103,7 @@ class Follower:
         if self._people.current != before or (self._cut and self._has_jumped(face)):
             self._shot, self._looked = self._shot + 1, -math.inf
         if self._since(self._looked) >= _LOOK_ROUND_EVERY:
-            self._note_others(picture, self._tracker.faces(picture, thorough=False), face)
+            self._note_others(picture, self._tracker.faces_beside(picture, face), face)
         self._last, self._seen, self._cut = face, self._time, False
 
     def _check(self, picture: Picture, reading: Reading) -> None:

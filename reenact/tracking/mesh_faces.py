@@ -1,7 +1,7 @@
 """MediaPipe on single pictures: where the faces are, their meshes, and their blendshapes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -144,8 +144,8 @@ def meshes(picture: Picture, squares: list[Square], known: list[Array]) -> list[
     return sorted(found, key=lambda points: points[:, 0].mean())
 
 
-def find_meshes(picture: Picture, *, thorough: bool, at_least: int = 1) -> list[Array]:
-    found: list[Array] = []
+def find_meshes(picture: Picture, *, thorough: bool, at_least: int = 1, known: Sequence[Array] = ()) -> list[Array]:
+    found = list(known)
     for squares in _searches(picture):
         found = meshes(picture, squares, found)
         if len(found) >= at_least or not thorough:

@@ -36,6 +36,10 @@ class MeshTracker:
         squares = mesh_faces.detections(picture, mesh_faces.square_round(last).wider(_NEAR))
         return [shared_landmarks(mesh)[0] for mesh in mesh_faces.meshes(picture, squares, [])]
 
+    def faces_beside(self, picture: Picture, ours: Points) -> list[Points]:
+        found = mesh_faces.find_meshes(picture, thorough=False, known=[self._mesh])
+        return [shared_landmarks(mesh)[0] for mesh in found]
+
     def faint_faces(self, picture: Picture) -> list[Points]:
         return []
 

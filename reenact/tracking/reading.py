@@ -39,6 +39,9 @@ class Tracker(Protocol):
     def faces_near(self, picture: Picture, last: Points) -> list[Points]:
         """Faces of about the last size near the last place. This is quick however small they are in the picture."""
 
+    def faces_beside(self, picture: Picture, ours: Points) -> list[Points]:
+        """A quick look for other people. It may give our face too."""
+
     def faint_faces(self, picture: Picture) -> list[Points]:
         """The last resort for a photo, which has no other frame to wait for."""
 

@@ -17,6 +17,7 @@ from typing import cast
 
 from reenact.media.reader import Video
 from reenact.plumbing.errors import ReenactError
+from reenact.plumbing.memory import keep_freed_memory
 from reenact.plumbing.threads import CORES, one_core_each
 from reenact.settings import TrackerName
 from reenact.tracking.follower import Follower, Sighting
@@ -101,6 +102,7 @@ def serve() -> None:
 
     with suppress(BrokenPipeError, EOFError), one_core_each():
         try:
+            keep_freed_memory()
             load_models(cast(TrackerName, sys.argv[1]))
             for frame in _followed(*pickle.load(sys.stdin.buffer)):
                 send(frame)
