@@ -28,7 +28,7 @@ from reenact.plumbing.files import PathLike, check_output
 from reenact.plumbing.progress import Progress, silent
 from reenact.plumbing.threads import CORES, mapped
 from reenact.plumbing.wording import counted
-from reenact.settings import DEFAULT_TARGET, RunSettings, checked
+from reenact.settings import DEFAULT_TARGET, RunSettings, Settings, checked
 from reenact.sources import Camera, Moment, Sources
 from reenact.targets.target import Target
 
@@ -60,6 +60,10 @@ class MotionFrame:
     time: float  # in seconds
     motion: Motion
     face_seen: bool  # if not, the motion is the last one, held or easing to rest
+
+
+class _Clock(Settings):
+    time: float
 
 
 @dataclass
@@ -105,19 +109,24 @@ class Reenactor:
 
     @property
     def neutral_is_set(self) -> bool:
-        """Whether the person in view has a rest that was set. A frame of another size, or `reset`, drops it."""
+        """Whether the person in view has a named rest. A frame of another size drops that of `set_neutral`."""
         return self._camera.neutral_is_set
 
     def take_over(self, other: "Reenactor") -> None:
-        """Go on with another Reenactor's live stream. This is how its target or settings change without a stumble."""
-        self._camera = other._camera
+        """Go on with another Reenactor's live stream. This is how its target or settings change without a stumble.
+
+        With another tracker, face or rest there is nothing to go on with, and the stream starts afresh.
+        """
+        if all(getattr(self.settings, name) == getattr(other.settings, name) for name in ("tracker", "face", "rest")):
+            self._camera = other._camera
 
     def frame(self, picture: Picture, time: float | None = None, *, mirror: bool = False) -> Picture:
         """The result for the next frame of a stream. `time` is when it was taken, in seconds; the default is now.
 
         With `mirror` the target moves as the source's mirror image does. It may change from frame to frame.
         """
-        moment = self._camera.see(checked_picture(picture), monotonic() if time is None else float(time))
+        time = monotonic() if time is None else checked(_Clock, time=time).time
+        moment = self._camera.see(checked_picture(picture), time)
         self.face_seen = moment.seen is not None
         if mirror:  # after tracking, so that the stream keeps its face and its rest
             moment = moment.mirrored()

@@ -1,10 +1,12 @@
 """The choices a user makes, and the presets behind them. Nothing heavy is imported here."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from reenact.plumbing.errors import ReenactError
 
@@ -137,12 +139,16 @@ class RunSettings(Settings):
     @field_validator("rest", mode="before")
     @classmethod
     def _moment_or_photo(cls, value: object) -> object:
-        try:
-            seconds = float(value)  # type: ignore[arg-type]
-        except (TypeError, ValueError):
+        if value is None or isinstance(value, Path):
             return value
-        if not 0 <= seconds < float("inf"):
-            raise ValueError("a moment is 0 or more seconds")
+        try:
+            seconds = float(str(value))
+        except ValueError:
+            if isinstance(value, str):
+                return Path(value)
+            seconds = math.nan
+        if not 0 <= seconds < math.inf:
+            raise PydanticCustomError("rest", "It must be a photo's path, or 0 or more seconds")
         return seconds
 
 
@@ -159,4 +165,5 @@ def checked(model: type[Model], **values: object) -> Model:
             raise ReenactError(
                 f"There is no option {first['loc'][0]}. Choose from: {', '.join(model.model_fields)}."
             ) from None
-        raise ReenactError(f"{first['loc'][0]} cannot be {first['input']!r:.60}. {first['msg']}.") from None
+        given = repr(first["input"]).partition("\n")[0]
+        raise ReenactError(f"{first['loc'][0]} cannot be {given:.60}. {first['msg']}.") from None

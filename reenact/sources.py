@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from reenact.aflc.rests import Rests, Seen
+from reenact.aflc.rests import Rests, Seen, rest_photo_shows
 from reenact.media.pictures import checked_picture, read_picture
 from reenact.media.reader import Video, video_in
 from reenact.plumbing.arrays import Picture
@@ -45,9 +45,9 @@ class Moment:
 
 
 class Camera:
-    """A live stream. `rest` is the first person's, or the seconds from the first frame at which to take it."""
+    """A live stream. `rest` is a photo of someone at rest, or the seconds from the first frame at which to take it."""
 
-    def __init__(self, follower: Follower, rest: Reading | float | None) -> None:
+    def __init__(self, follower: Follower, rest: Sighting | float | None) -> None:
         self._follower, self._rest = follower, rest
         self._rests, self._size, self._person = Rests(), tuple[int, ...](), 0
         self._began: float | None = None
@@ -64,14 +64,12 @@ class Camera:
         sighting = self._follower.track(picture, time)
         self._person, self._began = sighting.person, time if self._began is None else self._began
         if picture.shape != self._size:  # another camera, which shows a face in its own way
-            self._size, self._rests = picture.shape, Rests()
-            if isinstance(self._rest, Reading):
-                self._rests.name(self._rest, person=0)
+            self._size, self._rests = picture.shape, Rests(self._rest if isinstance(self._rest, Sighting) else None)
         if isinstance(self._rest, float) and time - self._began >= self._rest:
             self._rest, self._neutral_within = None, math.inf
         wanted, self._neutral_within = self._neutral_within > 0, self._neutral_within - 1
         if wanted and sighting.reading:
-            self._rests.name(sighting.reading, sighting.person, sighting.shot)
+            self._rests.name(sighting)
             self._neutral_within = 0
         self._rests.see(sighting)
         return Moment(Fraction(time), Fraction(0), self._rests.at(sighting, picture), picture)
@@ -84,7 +82,7 @@ class Sources:
         self._tracker, self._face = available(settings.tracker), settings.face
         self.rest_file = settings.rest if isinstance(settings.rest, Path) else None
         self._rest_at = settings.rest if isinstance(settings.rest, float) else None
-        self._resting: Reading | None = None
+        self._resting: Sighting | None = None
         self.facts: tuple[object, ...] = (self._tracker,)  # what a result depends on, beyond the settings
         if self.rest_file:
             if video_in(self.rest_file):
@@ -93,8 +91,8 @@ class Sources:
             sighting = Follower(self._tracker, self._face).photo(picture)
             if sighting.most_faces == 1:  # of that person alone
                 sighting = Follower(self._tracker).photo(picture)
-            self._resting = self._required(sighting, self.rest_file)
-            self.facts += (self._resting.shape.round(4).tolist(),)
+            self._resting = sighting
+            self.facts += (self._required(sighting, self.rest_file).shape.round(4).tolist(),)
 
     def camera(self) -> Camera:
         return Camera(Follower(self._tracker, self._face), self._resting or self._rest_at)
@@ -106,8 +104,9 @@ class Sources:
                 f"{name}: a photo has no second {self._rest_at:g}. Give --rest a photo of the face at rest."
             )
         picture = checked_picture(photo) if isinstance(photo, np.ndarray) else read_picture(photo)
-        reading = self._required(Follower(self._tracker, self._face).photo(picture), name)
-        return Moment(Fraction(0), Fraction(0), Seen.in_photo(reading, picture, self._resting), picture)
+        reading = self._required(sighting := Follower(self._tracker, self._face).photo(picture), name)
+        resting = self._resting.reading if self._resting and rest_photo_shows(self._resting, sighting) else None
+        return Moment(Fraction(0), Fraction(0), Seen.in_photo(reading, picture, resting), picture)
 
     def portrait(self, target: Target, drawn: Callable[[], Picture]) -> Seen | None:
         """What the tracker sees in a target's own picture. It is worked out once."""
@@ -121,12 +120,11 @@ class Sources:
         self, video: Video, *, pictures: bool, report: Callable[[], None] = lambda: None
     ) -> Generator[Moment, None, None]:
         """`report` is called for each frame that is tracked, and may raise."""
-        rests = Rests()
-        if self._resting:
-            rests.name(self._resting, person=0)
-        elif self._rest_at is not None:
+        rests = Rests(self._resting)
+        if self._rest_at is not None:
             resting = self._sighting_at(video, self._rest_at, report)
-            rests.name(self._required(resting, f"{video.path} at {self._rest_at:g} s"), resting.person, resting.shot)
+            self._required(resting, f"{video.path} at {self._rest_at:g} s")
+            rests.name(resting)
         with closing(self._seen_ahead(video, rests, report)) as ahead, closing(video.frames()) as frames:
             for frame in ahead:
                 picture = next(frames).picture if pictures else None

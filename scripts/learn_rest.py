@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from reenact.aflc.held import FILE, RECOVERY, SMILE, STAGES, RestingFaces
+from reenact.aflc.held import FILE, SMILE, STAGES, RestingFaces, recovery
 from reenact.face import layout, units
 from reenact.face.landmarks import eye_middles, flipped
 from reenact.media.pictures import read_picture
@@ -96,7 +96,7 @@ def turn_error(tracker: TrackerName, folders: list[Path]) -> Array:
 def with_zones(model: RestingFaces, resting: list[Reading]) -> RestingFaces:
     zones, read = np.ones(len(units.NAMES)), np.concatenate(STAGES)
     usual = np.quantile(model.apparent(*with_mirrors(resting), read), ZONE, axis=0)
-    zones[read] = np.maximum(LEAST_ZONE, usual - SLIGHT / RECOVERY)
+    zones[read] = np.maximum(LEAST_ZONE, usual - SLIGHT / recovery(usual + 1e-9))
     zones[np.setdiff1d(read, SMILE)] *= WIDER
     signs = np.array([model.frown_signs(reading.shape, reading.hints, reading.furrow) for reading in resting])
     weights = 1 / signs.std(0)

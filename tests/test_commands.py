@@ -3,11 +3,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from clips import read_clip
 from PIL import Image
+from serving import invoke
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
@@ -85,3 +88,8 @@ def test_a_wheel_runs_outside_the_checkout(photo, tmp_path):
     ]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
     assert Image.open(tmp_path / "out.jpg").size == (512, 512)
+
+
+@pytest.mark.parametrize("module", ["reenact.commands.cli", "demo.cli", "study.cli"])
+def test_each_command_gives_the_version(module):
+    assert invoke(import_module(module).app, "--version") == f"face-reenact {version('face-reenact')}\n"

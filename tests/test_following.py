@@ -96,3 +96,23 @@ def test_the_far_eye_follows_the_near_one_and_a_wink_in_view_stays(tracker, yaw,
     winking = made_up(head=pose(yaw), eyeBlinkLeft=1)  # the eye on the right of the picture
     reading = completed(winking, np.array([400, 300]), Follower(tracker)._tracker.far_eye)
     np.testing.assert_allclose(1 - lid_gaps(reading.shape) / lid_gaps(made_up().shape), shut, atol=0.15)
+
+
+def test_an_eye_outside_the_picture_follows_even_a_far_one(tracker):
+    clipped = made_up(head=pose(0.5, at=(5, 150)), eyeBlinkRight=1)
+    reading = completed(clipped, np.array([400, 300]), Follower(tracker)._tracker.far_eye)
+    assert (lid_gaps(reading.shape) > 0.8 * lid_gaps(made_up().shape)).all() and reading.cut_off > 0.1
+
+
+def test_whoever_was_followed_first_is_taken_up_again_when_they_are_back(tracker, cast):
+    dark = [0 * picture for picture in cast[0]]
+    track = followed(tracker, pair(cast[0], dark) + pair(dark, cast[2])[:2] + pair(cast[0], cast[2]))
+    assert [sighting.person for sighting in track] == [0] * 12 + [1] * 2 + [0] * 12
+    assert centre(track[-1].reading.points)[0] < 256
+
+
+def test_a_newcomer_may_sit_where_a_bystander_sat_long_ago(tracker, cast):
+    follower, (ours, theirs, newcomer) = Follower(tracker, 1), (person[0] for person in cast)
+    for time, placed in [(0, [(ours, 0, 0, 1), (theirs, 900, 0, 1)]), (1, [(theirs, 900, 0, 1)]), (2, [])]:
+        follower.track(scene((700, 1200), *placed), time)
+    assert follower.track(scene((700, 1200), (newcomer, 900, 0, 1)), 14).person == 1

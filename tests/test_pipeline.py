@@ -158,7 +158,17 @@ def test_the_output_must_suit_the_source(target, clip, photo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"converter": "best"}, {"face": 0}, {"rest_weights": (0.4, 1.5)}, {"device": "abacus"}]
+    "options",
+    [
+        {"converter": "best"},
+        {"face": 0},
+        {"rest_weights": (0.4, 1.5)},
+        {"device": "abacus"},
+        {"tracker": "eye"},
+        {"rest": True},
+        {"rest": np.zeros((9, 9, 3))},
+        {"colour": 1},
+    ],
 )
 def test_a_wrong_option_is_named(target, options):
     with pytest.raises(ReenactError, match=next(iter(options))):
@@ -212,3 +222,17 @@ def test_a_video_without_a_face_can_be_cancelled_and_is_never_drawn(target, tmp_
     with pytest.raises(ReenactError, match="no face"):
         reenactor.run(source, tmp_path / "out.mp4", progress=lambda *_: calls.append(1))
     assert len(calls) == 300
+
+
+@pytest.mark.parametrize("time", [float("nan"), float("inf"), "noon"])
+def test_a_wrong_time_is_refused(target, time):
+    with pytest.raises(ReenactError, match="time cannot be"):
+        Reenactor(target).frame(target.portrait(), time)
+
+
+def test_a_stream_is_not_taken_over_by_another_tracker(target):
+    first, second = Reenactor(target), Reenactor(target, tracker="dlib")
+    first.set_neutral()
+    first.frame(target.portrait(), 0)
+    second.take_over(first)
+    assert first.neutral_is_set and not second.neutral_is_set

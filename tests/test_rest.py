@@ -1,12 +1,14 @@
 """The source's rest: a held expression stays, and the shape of a face is no expression."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from clips import write_clip
 from faces import blinking, distance, looking, moved, open_mouth, scene, smiling
 from PIL import Image
-from readings import TRACKERS, found, made_up, pose, sightings
+from readings import TRACKERS, found, made_up, pose, sightings, weights
 from serving import invoke
 
 from reenact import ReenactError, Reenactor, Target, train
@@ -105,8 +107,10 @@ def test_an_hour_of_people_and_shots_takes_no_more_memory_than_a_few_minutes():
         for frame in sightings([face] * (5000 if shot == 199 else 2), shot, shot, start=shot):
             rests.see(frame)
             rests.at(frame, None)
-    assert len(rests._shots) == 1 and len(rests._people) < 60
-    assert max(len(x.samples) for x in [*rests._shots.values(), *rests._people.values()]) <= 800
+    assert len(rests._places) == 1 and len(rests._people) < 60
+    assert (
+        max(len(x.samples) for x in [*rests._places.values(), *rests._facings.values(), *rests._people.values()]) <= 800
+    )
 
 
 @pytest.mark.parametrize("tracker", TRACKERS)
@@ -191,3 +195,35 @@ def test_a_rest_that_cannot_be_had_is_named(gaping, tmp_path):
         with pytest.raises(ReenactError, match=cause):
             invoke(app, "run", source, f"--rest={rest}", "--out", tmp_path / f"out{source.suffix}")
     assert not list(tmp_path.glob("out*"))
+
+
+def test_bared_teeth_under_a_frown_are_no_smile_and_a_creased_smile_is_no_frown():
+    teeth = made_up(mouthUpperUp=0.8, jawOpen=0.3, **ANGER)
+    snarl = as_a_photo(replace(teeth, hints=teeth.hints + weights(mouthSmile=0.7)))[0].weights  # as the mesh guesses
+    assert snarl["browDownLeft"] > 0.6 and snarl["mouthSmileLeft"] < 0.1
+    smile = as_a_photo(made_up(mouthSmile=1, **ANGER))[0].weights
+    assert smile["browDownLeft"] < 0.1 and smile["mouthSmileLeft"] > 0.8
+
+
+def test_a_cut_to_the_same_person_turned_is_a_turn():
+    rests, frames = (
+        Rests(),
+        sightings([made_up()] * 20) + sightings([made_up(head=pose(0.7, at=(400, 90)))] * 60, 0, 1, 1),
+    )
+    for frame in frames:
+        rests.see(frame)
+    last = [Relative().convert(rests.at(frame, None)) for frame in frames][-1]
+    np.testing.assert_allclose(last.pose.numbers(), (0.7, 0, 0, 0, 0, 0), atol=1e-9)
+
+
+def test_a_rest_photo_goes_to_the_person_whom_it_shows(gaping, tmp_path, caplog):
+    stranger, his = Target.load("blend-2").smaller.portrait(), np.array(Image.open(gaping[0]))
+    clip = write_clip(tmp_path / "both.mp4", [stranger] * 5 + [his] * 5)
+    motions = [frame.motion for frame in Reenactor(rest=gaping[0]).motion(clip)]
+    assert max(motion.values.max() for motion in motions) < 0.2 and "someone else" in caplog.text
+
+
+@pytest.mark.parametrize("converter", ["relative", "none"])
+def test_a_photo_on_its_side_gives_what_it_does_upright(gaping, converter):
+    reenactor, picture = Reenactor(converter=converter), np.array(Image.open(gaping[0]))
+    assert cv2.PSNR(reenactor.photo(np.rot90(picture).copy()), reenactor.photo(picture)) > 28

@@ -54,7 +54,7 @@ def placed(seen: Seen, target: Points) -> Points:
     """
     face = seen.reading.points
     if seen.usual is None:
-        matrix = similarity(width(target) / width(face), 0, centre(face), centre(target))
+        matrix = similarity(width(target) / width(face), -seen.reading.pose.sideways, centre(face), centre(target))
     else:
         resting = np.column_stack([seen.rest.shape, shapes().depth])
         matrix = fit_head(seen.usual.project(resting, np.zeros_like(face)), target)

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file
 
 from reenact.face import units
 from reenact.face.landmarks import flipped, lip_gap, ramp
+from reenact.face.layout import MOUTH_CORNERS, UPPER_LIP
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.model_files import BUNDLED
 from reenact.settings import TrackerName
@@ -36,7 +37,8 @@ _TURNED = 0.5  # radians at which a zone is twice as wide, since the shape from 
 _MOST_CORRECTED = 1.0  # radians of yaw; the correction was learned at 0.7
 _PARTED = (0.01, 0.04)  # face widths between the lips, over which teeth come to show
 _PARTING = {"jawOpen": 0.7, "mouthUpperUp": 0.15, "mouthLowerDown": 0.15}  # their shares of the gap, in speech
-RECOVERY = 2.0  # how steeply a weight rises past its zone, so that a strong one is kept whole
+_LIFTED = (-0.01, 0.01)  # face widths of the mouth's corners over its upper lip. A snarl bares the teeth without that.
+_STEEPEST = 2.0
 _NARROWED = 0.8  # of a dead zone, at most
 _SMILING = (0.1, 0.5)  # weights
 
@@ -83,6 +85,8 @@ class RestingFaces:
         weights, sure = np.zeros((2, len(units.NAMES)))
         frown = ramp(self.frown_signs(shape, hints, furrow) @ self.sign_weights, *self.frowns)
         sure[SMILE] = ramp(lip_gap(shape - self.mean), *_PARTED)
+        lift = (shape - self.mean)[UPPER_LIP, 1].mean() - (shape - self.mean)[MOUTH_CORNERS, 1].mean()
+        snarl = frown * (1 - ramp(lift, *_LIFTED))
         wider = np.full(len(units.NAMES), 1 + (turn / _TURNED) ** 2)
         wider[SMILE] = 1  # it is read as well from the side
         for stage in STAGES:
@@ -90,10 +94,16 @@ class RestingFaces:
             sure[_SQUINT] = np.maximum(sure[_SQUINT], weights[SMILE])
             found = self.apparent(shape - units.moved_by(weights), hints, stage)
             zones = (wider * self.zones)[stage] * (1 - _NARROWED * sure[stage])
-            weights[stage] = np.minimum(found, RECOVERY * (found - zones)).clip(0, 1)
+            weights[stage] = np.minimum(found, recovery(zones) * (found - zones)).clip(0, 1)
+            weights[stage] *= np.where(np.isin(stage, SMILE), 1 - snarl, 1)
         # A smile's lips part in a way of their own, which `with_lips_closed` undoes.
         gap = float(lip_gap(shape - units.moved_by(weights) - self.mean))
         return weights + _parting(gap * (1 - ramp(weights[SMILE].mean(), *_SMILING)))
+
+
+def recovery(zones: Array) -> Array:
+    """How steeply weights rise past their zones: a strong one is kept whole, unless resting faces vary that much."""
+    return np.minimum(_STEEPEST, 1 / zones)
 
 
 def _parting(gap: float) -> Array:

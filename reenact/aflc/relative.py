@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.aflc.expression import expression_of
-from reenact.aflc.motion import Motion
+from reenact.aflc.motion import AT_REST, Motion
 from reenact.aflc.rests import Seen
 from reenact.face import units
 from reenact.face.landmarks import gaze, lip_gap, with_lips_closed
@@ -27,17 +27,15 @@ class Relative:
     def convert(self, seen: Seen) -> Motion:
         own = self._portrait() if seen.usual is None or seen.rest.held.any() else None
         # A photo has no usual pose, so the target is to face as it does.
-        usual = seen.usual or _facing(own.reading.pose if own else None, seen.reading.pose)
+        usual = seen.usual or _facing(own.reading.pose if own else AT_REST.pose, seen.reading.pose)
         motion = Motion.of(_departure(seen.reading.pose, usual), *expression_of(seen))
         if own:
             motion = replace(motion, residual=motion.residual - _shown_already(seen, own))
         return motion
 
 
-def _facing(own: Pose | None, photo: Pose) -> Pose:
-    return (
-        replace(photo, yaw=own.yaw, pitch=own.pitch, roll=own.roll) if own else replace(photo, yaw=0, pitch=0, roll=0)
-    )
+def _facing(own: Pose, photo: Pose) -> Pose:
+    return replace(photo, yaw=own.yaw, pitch=own.pitch, roll=own.roll + photo.sideways)
 
 
 def _departure(pose: Pose, usual: Pose) -> Pose:

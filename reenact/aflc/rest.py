@@ -19,8 +19,11 @@ _FURROW_SPAN = 7  # readings over which it is averaged, or the calmest would be 
 _LIP_MARGIN = 0.01  # face widths
 _BLINK = 0.75  # of the usual gap between the lids
 _BLINK_UNREST = 4  # margins. People blink as they swing their head, just when it faces the camera.
+_TURN_PER_CUT_OFF = 4  # radians: a face with a quarter out of the picture is as hard to read as one in profile
 _LOWER_FACE = np.r_[CHEEK, MOUTH]
-_ASIDE = np.radians(35)  # of yaw. A camera may stand this far to one side; a head that is further round has turned.
+_ASIDE = np.radians(
+    [28, 40]
+)  # of yaw. A camera may stand as far to one side as the first; at the second, the head has turned.
 _SWINGING = np.radians([15, 30])  # the middle half of the yaws. A head that swings so has no usual one but the front.
 _LEAST_FACING = 0.05  # of the frames, which then say where the camera is
 
@@ -83,7 +86,8 @@ def estimated_rest(readings: Sequence[Reading]) -> Rest:
     shape[MOUTH, 0] = np.median(shapes[unsmiling][:, MOUTH, 0], 0)  # in speech, lips often close to pucker
     hint[of_mouth] = np.median(hints[closed][:, of_mouth], 0)
     furrow = float(np.median(furrows[upper]))
-    held = model.held(shape, hint, furrow, float(np.median(turns[upper])))
+    unseen = np.hypot(turns, _TURN_PER_CUT_OFF * np.array([reading.cut_off for reading in readings]))
+    held = model.held(shape, hint, furrow, float(np.median(unseen[upper])))
     resting = with_lips_closed(shape - units.moved_by(held), float(lip_gap(model.mean)))
     return Rest(resting, held, model.guesses(shape, hint), furrow)
 
@@ -91,9 +95,9 @@ def estimated_rest(readings: Sequence[Reading]) -> Rest:
 def usual_pose(poses: Array) -> Array:
     """From the `Pose.numbers` of each frame: where the head is when it has not turned away."""
     aside = np.abs(poses[:, 0])
-    facing = poses[aside <= max(_ASIDE, np.quantile(aside, _LEAST_FACING))]
+    facing = poses[aside <= max(_ASIDE.mean(), np.quantile(aside, _LEAST_FACING))]
     facing[:, 2] = np.unwrap(facing[:, 2])  # the roll of a face that is upside down
     usual = np.median(facing, 0)
     swinging = ramp(np.ptp(np.quantile(facing[:, 0], (0.25, 0.75))), *_SWINGING)
-    usual[0] = np.clip(usual[0], -_ASIDE, _ASIDE) * (1 - swinging)
+    usual[0] *= (1 - swinging) * (1 - ramp(np.abs(usual[0]), *_ASIDE))
     return usual

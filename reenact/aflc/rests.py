@@ -3,25 +3,30 @@
 A file's frames are seen well before they are drawn, and a camera's just before. Nothing else tells the two apart.
 """
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from reenact.aflc.rest import Rest, estimated_rest, named_rest, photo_rest, usual_pose
+from reenact.face import likeness
 from reenact.face.pose import Pose
 from reenact.plumbing.arrays import Array, Picture
 from reenact.tracking.follower import Sighting
+from reenact.tracking.people import LIKELY_SAME, SURELY_OTHER
 from reenact.tracking.reading import Reading
 
 _SAMPLE_EVERY = 0.075  # seconds; neighbouring frames say nothing new
-_MOST_SAMPLES = 800  # a minute. A person's are then thinned, and a shot's oldest dropped, since people shift about.
+_MOST_SAMPLES = 800  # a minute. A person's are then thinned, and the oldest poses dropped, since people shift about.
 _GROWTH, _MOST_NEW = 0.15, 25  # an estimate is renewed after this share of new samples, or this many
 _SETTLE = 1.5  # seconds over which it moves to the new one
 _KEPT_FOR = 50  # shots after which someone who has not come back is forgotten
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ class _PersonsRest(_Estimate[Rest]):
         return now.toward(self._goal, share)
 
 
-class _ShotsPose(_Estimate[Array]):
+class _UsualPose(_Estimate[Array]):
     def _make_room(self) -> None:
         self.samples.popleft()
 
@@ -107,21 +112,39 @@ class _ShotsPose(_Estimate[Array]):
         return now + share * (self._goal - now)
 
 
+def rest_photo_shows(photo: Sighting, sighting: Sighting) -> bool:
+    """Whether a photo of a resting face is of this person. It is taken to be of the first, unless it plainly is not."""
+    assert photo.look is not None and sighting.look is not None
+    shown = bool(likeness.distances(photo.look, sighting.look) <= (LIKELY_SAME if sighting.person else SURELY_OTHER))
+    if not shown and not sighting.person:
+        log.warning(
+            "The --rest photo seems to be of someone else than the first face, whose rest is estimated instead."
+        )
+    return shown
+
+
 class Rests:
-    def __init__(self) -> None:
+    def __init__(self, photo: Sighting | None = None) -> None:
+        """`photo` shows someone's face at rest."""
+        self._photo = photo
         self._people: dict[int, _PersonsRest] = defaultdict(_PersonsRest)
-        self._shots: dict[int, _ShotsPose] = defaultdict(_ShotsPose)
+        self._facings: dict[int, _UsualPose] = defaultdict(_UsualPose)  # by person, so that a cut does not undo a turn
+        self._places: dict[int, _UsualPose] = defaultdict(_UsualPose)  # by shot
 
     def see(self, sighting: Sighting) -> None:
-        if sighting.reading:
-            for estimate in (self._people[sighting.person], self._shots[sighting.shot]):
-                estimate.see(sighting.reading, sighting.time, sighting.shot)
+        if sighting.reading is None:
+            return
+        photo = None if sighting.person in self._people else self._photo
+        if photo and photo.reading and rest_photo_shows(photo, sighting):
+            self._people[sighting.person].named = named_rest(photo.reading)
+        for estimate in (self._people[sighting.person], self._facings[sighting.person], self._places[sighting.shot]):
+            estimate.see(sighting.reading, sighting.time, sighting.shot)
 
-    def name(self, reading: Reading, person: int, shot: int | None = None) -> None:
-        """Take this face as a person's at rest; and its pose as the usual one in a shot, if it is from one."""
-        self._people[person].named = named_rest(reading)
-        if shot is not None:
-            self._shots[shot].named = reading.pose.numbers()
+    def name(self, sighting: Sighting) -> None:
+        """Take this face as that person's at rest, and its pose as their usual one."""
+        assert sighting.reading
+        self._people[sighting.person].named = named_rest(sighting.reading)
+        self._facings[sighting.person].named = self._places[sighting.shot].named = sighting.reading.pose.numbers()
 
     def is_named(self, person: int) -> bool:
         return person in self._people and self._people[person].named is not None
@@ -130,11 +153,11 @@ class Rests:
         """For sightings that have been seen, in their order."""
         if sighting.reading is None:
             return None
-        for shot in [shot for shot in self._shots if shot < sighting.shot]:
-            del self._shots[shot]
-        for person in [
-            n for n, rest in self._people.items() if not rest.named and rest.shot < sighting.shot - _KEPT_FOR
-        ]:
-            del self._people[person]
-        rest, usual = self._people[sighting.person].at(sighting.time), self._shots[sighting.shot].at(sighting.time)
-        return Seen(sighting.reading, rest, Pose.of(usual), picture)
+        for shot in [shot for shot in self._places if shot < sighting.shot]:
+            del self._places[shot]
+        for person, rest in list(self._people.items()):
+            if not rest.named and rest.shot < sighting.shot - _KEPT_FOR:
+                del self._people[person], self._facings[person]
+        yaw, pitch = self._facings[sighting.person].at(sighting.time)[:2].tolist()
+        usual = replace(Pose.of(self._places[sighting.shot].at(sighting.time)), yaw=yaw, pitch=pitch)
+        return Seen(sighting.reading, self._people[sighting.person].at(sighting.time), usual, picture)

@@ -8,6 +8,8 @@ import numpy as np
 from reenact.face.layout import RIGID
 from reenact.plumbing.arrays import Array, Points
 
+_QUARTER, _MOST_TILT = math.pi / 2, math.radians(60)
+
 
 @dataclass(frozen=True)
 class Pose:
@@ -29,6 +31,11 @@ class Pose:
         """The landmarks of a (70, 3) head that wears an expression."""
         camera = self.camera
         return head @ camera.T + expression @ camera[:, :2].T + self.position
+
+    @property
+    def sideways(self) -> float:
+        """The whole quarter turns in its roll, if it is past any neck's: there the picture lies on its side."""
+        return round(self.roll / _QUARTER) * _QUARTER if abs(self.roll) > _MOST_TILT else 0.0
 
     def mirrored(self, across: int = 1) -> "Pose":
         """The pose in the mirror image of a picture that is so many pixels wide. By default the mirror is at x = 0."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.face import likeness
 from reenact.face.landmarks import centre, width
-from reenact.plumbing.arrays import Picture, Points
+from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.settings import DEFAULT_TRACKER, TrackerName
 from reenact.tracking.cuts import Watch, head_thumbnail, scene_thumbnail
 from reenact.tracking.hidden import completed
@@ -20,6 +20,7 @@ _LOOK_ROUND_EVERY = 2.0  # seconds between looks for other people
 _CHECK_EVERY = 0.5  # seconds between checks of who it is
 _WAIT = 1.0  # seconds for which our person may be missing, within a shot, before a newcomer elsewhere is taken up
 _FRONTAL = 0.35  # radians of turn and nod, up to which looks can be compared closely
+_PROFILE = 0.9  # radians of turn, past which they say nothing
 _SAME_PLACE, _SAME_SIZE = 0.5, 1.2  # in face widths, and as a ratio
 
 
@@ -32,6 +33,7 @@ class Sighting:
     person: int  # counts up from 0 for each new person
     shot: int  # counts up whenever the person, or their place in the picture, changes at a stroke
     most_faces: int = 0  # that the search for a first face has found so far
+    look: Array | None = None  # their latest, by `face/likeness.py`
 
 
 class Follower:
@@ -50,6 +52,7 @@ class Follower:
         self._time = self._seen = self._searched = self._looked = self._checked = -math.inf
         self._shot = self._most_faces = 0
         self._tracking = False
+        self._look: Array | None = None
         self._cut = False  # since the face was last seen
         self._doubted = True  # whether it may be someone else, until a frontal view tells
 
@@ -65,25 +68,30 @@ class Follower:
             if self._people.distance(likeness.describe(picture, reading.points)) > LIKELY_SAME:
                 reading, self._cut = None, True  # our person may be elsewhere in the picture now
         if reading is None and (face := self._found(picture)) is not None:
-            if cut:  # what it has learned of the last shot's faces would take this one for covered
-                self._tracker = new_tracker(self.tracker_name)
-            reading, self._doubted = self._tracker.start(picture, face, time), True
-            self._head.changed(head_thumbnail(picture, face))
+            reading = self._started(picture, face, afresh=cut)
         self._shot += resized
+        if reading and (face := self._take(picture, reading)) is not None:
+            self._cut = True
+            if reading := self._started(picture, face, afresh=True):
+                self._take(picture, reading)
         self._tracking = reading is not None
-        if reading:
-            self._take(picture, reading)
         return self._sighting(picture, reading)
+
+    def _started(self, picture: Picture, face: Points, *, afresh: bool) -> Reading | None:
+        """A tracker that is not started `afresh` takes a face less plain than the last for covered."""
+        self._tracker, self._doubted = new_tracker(self.tracker_name) if afresh else self._tracker, True
+        self._head.changed(head_thumbnail(picture, face))
+        return self._tracker.start(picture, face, self._time)
 
     def photo(self, picture: Picture) -> Sighting:
         """For a picture that stands alone."""
-        faces = self._tracker.faces(picture, thorough=True, at_least=self._face or 1) or self._tracker.faint_faces(
-            picture
-        )
-        self._time, self._last = 0.0, (face := self._first(faces))
-        if face is not None:
-            self._note_others(picture, faces, face)
-        return self._sighting(picture, None if face is None else self._tracker.start(picture, face, 0, alone=True))
+        faces = self._tracker.faces(picture, thorough=True, at_least=self._face or 1)
+        faces, self._time = faces or self._tracker.faint_faces(picture), 0.0
+        if (face := self._first(faces)) is None:
+            return self._sighting(picture, None)
+        self._note_others(picture, faces, face)
+        self._last, self._look = face, likeness.describe(picture, face)
+        return self._sighting(picture, self._tracker.start(picture, face, 0, alone=True))
 
     def place_among_others(self) -> int | None:
         """The face's number from the left, if others have lately been seen beside it."""
@@ -93,28 +101,32 @@ class Follower:
 
     def _sighting(self, picture: Picture, reading: Reading | None) -> Sighting:
         reading = reading and completed(reading, np.array(picture.shape[1::-1]), self._tracker.far_eye)
-        return Sighting(self._time, reading, self._people.current, self._shot, self._most_faces)
+        return Sighting(self._time, reading, self._people.current, self._shot, self._most_faces, self._look)
 
-    def _take(self, picture: Picture, reading: Reading) -> None:
-        """Settle who this is, whether a new shot has begun, and who else is in it."""
-        face, before = reading.points, self._people.current
-        if (self._doubted and (self._cut or self._is_frontal(reading))) or self._since(self._checked) >= _CHECK_EVERY:
+    def _take(self, picture: Picture, reading: Reading) -> Points | None:
+        """Settle who this is, whether a new shot has begun, and who else is in it.
+
+        Returns the face of someone who was followed earlier and is back. They come first.
+        """
+        face, before, cut = reading.points, self._people.current, self._cut
+        if (self._doubted and (cut or self._is_frontal(reading))) or self._since(self._checked) >= _CHECK_EVERY:
             self._check(picture, reading)
-        if self._people.current != before or (self._cut and self._has_jumped(face)):
-            self._shot, self._looked = self._shot + 1, -math.inf
-        if self._since(self._looked) >= _LOOK_ROUND_EVERY:
-            self._note_others(picture, self._tracker.faces_beside(picture, face), face)
+        if new_shot := self._people.current != before or (cut and self._has_jumped(face)):
+            self._shot += 1
         self._last, self._seen, self._cut = face, self._time, False
+        if new_shot or (cut and self._people.current) or self._since(self._looked) >= _LOOK_ROUND_EVERY:
+            return self._note_others(picture, self._tracker.faces_beside(picture, face), face)
+        return None
 
     def _check(self, picture: Picture, reading: Reading) -> None:
-        look, self._checked = likeness.describe(picture, reading.points), self._time
+        self._look, self._checked = likeness.describe(picture, reading.points), self._time
         if self._is_frontal(reading):
             if self._doubted:
-                self._people.recognise(look, LIKELY_SAME)
-            self._people.watch(look)
+                self._people.recognise(self._look, LIKELY_SAME)
+            self._people.watch(self._look)
             self._doubted = False
-        elif self._cut:
-            self._people.recognise(look, SURELY_OTHER)
+        elif self._cut and abs(reading.pose.yaw) < _PROFILE:
+            self._people.recognise(self._look, likeness.APART)
 
     @staticmethod
     def _is_frontal(reading: Reading) -> bool:
@@ -160,7 +172,7 @@ class Follower:
         for face in faces:
             distance = self._people.distance(look := likeness.describe(picture, face))
             ours = unlikeness(distance, face, last, cut=self._cut)
-            if ours < self._bystanders.unlikeness(face, look, self._shot, cut=self._cut):
+            if ours < self._bystanders.unlikeness(face, look, self._time, self._shot, cut=self._cut):
                 candidates.append((ours, distance, face))
         if not candidates:
             return None
@@ -171,7 +183,10 @@ class Follower:
             return self._asked_for([face for _, _, face in candidates])
         return None
 
-    def _note_others(self, picture: Picture, faces: list[Points], ours: Points) -> None:
+    def _note_others(self, picture: Picture, faces: list[Points], ours: Points) -> Points | None:
+        """Returns the face of anyone among them who was followed earlier."""
         others = [(face, likeness.describe(picture, face)) for face in faces if apart(face, ours) > _SAME_PLACE]
-        self._bystanders.note(others, ours, self._time, self._shot)
         self._looked = self._time
+        if (back := next((face for face, look in others if self._people.came_before(look)), None)) is None:
+            self._bystanders.note(others, ours, self._time, self._shot)
+        return back

@@ -11,6 +11,7 @@ from reenact.plumbing.arrays import Array
 from reenact.tracking.reading import Reading
 
 _EDGE = (0.0, 0.05)  # face widths inside the picture: a point is guessed at the first, and seen from the second
+_FAR = 0.01  # how well a far eye is seen, which is still better than one outside the picture
 _ROUND_EYES = np.column_stack([EACH_EYE, PUPILS, EACH_BROW])  # a row for each side
 _OF_THE_EYES = np.isin(np.arange(len(units.NAMES)), units.named("brow", "eyeBlink", "eyeSquint", "eyeWide"))
 
@@ -19,13 +20,14 @@ def _seen(reading: Reading, extent: Array, far_eye: Array) -> Array:
     """(70,): how well each landmark is in view. An eye and its brow count as one."""
     inside = np.minimum(reading.points, extent - reading.points).min(1)
     seen = ramp(inside / reading.pose.scale, *_EDGE)
-    facing = 1 - ramp(np.array([-1, 1]) * reading.pose.yaw, *far_eye)
+    facing = np.maximum(_FAR, 1 - ramp(np.array([-1, 1]) * reading.pose.yaw, *far_eye))
     seen[_ROUND_EYES] = (seen[EACH_EYE].min(1) * facing)[:, None]
     return seen
 
 
 def completed(reading: Reading, extent: Array, far_eye: Array) -> Reading:
     """With its hidden parts replaced. `extent` is the picture's width and height, and `far_eye` the tracker's."""
+    reading = replace(reading, cut_off=float(((reading.points < 0) | (reading.points > extent)).any(1).mean()))
     seen, shares = _seen(reading, extent, far_eye), np.zeros((COUNT, 1))
     shares[FEATURES, 0] = (1 - seen / seen[MIRROR].clip(1e-9))[FEATURES].clip(0) * (seen[MIRROR] > 0)[FEATURES]
     if not shares.any():

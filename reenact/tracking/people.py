@@ -47,6 +47,10 @@ class Followed:
         """From the current person. Anyone is they until one of their looks is known."""
         return _nearest(look, [*self._looks[self.current], *self._lately])
 
+    def came_before(self, look: Array) -> bool:
+        """Whether this is someone who was followed before the current person first was."""
+        return any(_nearest(look, x) <= SURELY_SAME for person, x in self._looks.items() if person < self.current)
+
     def recognise(self, look: Array, limit: float) -> None:
         """After a gap or a cut, make `current` whoever has this look; someone new if it is past `limit` from them.
 
@@ -109,11 +113,11 @@ class Bystanders:
     def places(self, shot: int) -> list[Points]:
         return [other.face for other in self._seen if other.shot == shot]
 
-    def unlikeness(self, face: Points, look: Array, shot: int, *, cut: bool) -> float:
-        """That of the bystander whose face this is most likely to be. One from another shot must look it."""
+    def unlikeness(self, face: Points, look: Array, time: float, shot: int, *, cut: bool) -> float:
+        """That of the likeliest bystander. One from another shot, or from long ago, must look like this face."""
         found = [math.inf]
         for other in self._seen:
             distance, elsewhere = float(likeness.distances(look, other.look)), cut or other.shot != shot
-            if distance <= (likeness.APART if elsewhere else math.inf):
+            if distance <= likeness.APART or not (elsewhere or abs(time - other.time) >= _FORGET):
                 found.append(unlikeness(distance, face, other.face, cut=elsewhere))
         return min(found)

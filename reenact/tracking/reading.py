@@ -18,6 +18,7 @@ class Reading:
     shape: Points  # (70, 2): the face as it would look from the front, in face widths
     hints: Array  # (52,): the tracker's own guess at each unit's weight, or zeros
     furrow: float  # how creased the skin between the brows is
+    cut_off: float = 0.0  # the share of its landmarks that lie outside the picture
 
     def mirrored(self, across: int) -> "Reading":
         """The reading of the mirror image of a picture that is so many pixels wide."""
