@@ -13,7 +13,7 @@ from reenact.plumbing.model_files import BUNDLED
 
 FILE = BUNDLED / "mesh-landmarks.safetensors"
 COUNT = 478
-_SHUT, _OPEN = 0.012, 0.03  # face widths between the lids. Lashes leave a shut eye reading up to the first.
+_SHUT, _OPEN = 0.014, 0.03  # face widths between the lids. Lashes leave a shut eye reading up to the first.
 SKIN = 468  # the rest are the irises
 OUTER_EYE_CORNERS = np.array([33, 263])
 IRISES = np.arange(SKIN, COUNT)
