@@ -141,6 +141,8 @@ def test_the_socket_takes_only_a_face_that_is_there_as_neutral_and_keeps_it_in_t
         assert replies(face) == ([], False)  # its mouth is open, and that was not taken for its rest
         assert replies(face, action="neutral") == (["set"], True)
         assert replies(face, mirror=True) == ([], True)
+        assert replies(Target.load("blend").smaller.portrait())[0] == ["dropped"]
+        assert replies(face) == (["back"], True)
         assert replies(face[:240])[0] == ["dropped"]
 
 
