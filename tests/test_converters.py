@@ -72,7 +72,7 @@ def test_each_unit_is_named_as_itself(unit):
     motion = Relative().convert(seen(made_up(OTHER, **{unit: 0.6}), made_up(OTHER)))
     named = np.isin(np.arange(52), units.named(unit))
     assert (
-        motion.values[named] == pytest.approx(0.9 if unit == "browDown" else 0.6, abs=0.2)
+        motion.values[named] == pytest.approx(1 if unit == "browDown" else 0.6, abs=0.2)
         and motion.values[~named].max() < 0.15
     )
 
@@ -203,6 +203,13 @@ def test_a_blink_closes_eyes_of_any_size_and_a_wink_only_one(target, size):
         np.testing.assert_allclose(shown, wanted, atol=0.02)
         blinks = Relative().convert(seen(made_up(face), made_up(other))).weights
         np.testing.assert_allclose([1 - blinks["eyeBlinkRight"], 1 - blinks["eyeBlinkLeft"]], wanted, atol=0.1)
+
+
+def test_low_brows_are_not_drawn_down_over_the_eyes(target):
+    low = target.neutral.astype(float)
+    low[17:27, 1] += 0.6 * (low[[37, 38, 43, 44], 1].mean() - low[17:27, 1].mean())
+    before, after = (face[37, 1] - face[19, 1] for face in (low, posed(low, made_up(browDown=1), made_up())))
+    assert 0.4 * before < after < 0.9 * before
 
 
 def test_gaze_carries_over(target):

@@ -16,8 +16,9 @@ _OUT_OF_SIGHT = np.radians([45, 65])  # of yaw, over which an expression becomes
 # Much of an expression's lopsidedness is the error in telling it from a turn: these shares of it, at these radians.
 _LOPSIDED_AT, _LOPSIDED = (0.05, 0.3), (0.2, 0.7)
 _SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only bared teeth
-_FROWN_PER_HINT, _SURE_HINT = 1.5, 0.3  # as brows that do drop show; and the hint from which that counts in full
+_FROWN_PER_HINT, _SURE_HINT = 2.4, 0.3  # as a frown's brows drop by dlib's reading; and the hint that counts in full
 _DEEPER = (0.35, 1.1)  # of the furrow, from no frown to a full one. Talking and nodding move it by under 0.3.
+_DEEPEST = 1.5  # of the unit: real brows drop further in a full frown than its weight of 1 takes them
 _FURROW_HIDDEN = np.radians([20, 30])  # of yaw, over which the far brow comes to lie where the furrow is measured
 
 
@@ -39,7 +40,11 @@ def expression_of(seen: Seen) -> tuple[Points, Array]:
 def _missed_frown(seen: Seen, dropped: Array, hinted: Array) -> Array:
     """Tracked brows hardly drop when the eyes are lowered too. The hints and the furrow still show such a frown."""
     by_hints = _FROWN_PER_HINT * hinted[BROW_DOWN] * ramp(hinted[BROW_DOWN], 0, _SURE_HINT)
-    by_furrow = ramp(np.array(seen.reading.furrow - seen.rest.furrow), *_DEEPER) * (1 - hinted[SMILE].mean().clip(0, 1))
+    by_furrow = (
+        _DEEPEST
+        * ramp(np.array(seen.reading.furrow - seen.rest.furrow), *_DEEPER)
+        * (1 - hinted[SMILE].mean().clip(0, 1))
+    )
     frown = np.maximum(by_hints, by_furrow * (1 - ramp(np.abs(seen.reading.pose.yaw), *_FURROW_HIDDEN)))
     return (frown - dropped).clip(0, 2 * frown)  # with no sign of one, raised brows are left alone
 

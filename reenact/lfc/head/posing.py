@@ -12,6 +12,7 @@ from reenact.face.layout import (
     CHEEK,
     CHIN_TIP,
     COUNT,
+    EACH_BROW,
     EYES,
     LOWER_LIDS,
     LOWER_LIP_BOTTOM,
@@ -44,6 +45,7 @@ _REACH[np.r_[UPPER_LIDS, LOWER_LIDS], 1] = 0.08
 _REACH[MOUTH] = 0.2, 0.4
 _REACH[PUPILS] = 0.1, 0.06
 _SMILE_ROOM, _LEAST_SMILE_ROOM = 0.27, 0.07  # face widths by which a mouth may widen: from rest, and from a smile
+_BROW_ROOM, _LEAST_BROW_ROOM = 0.55, 0.01  # of the way from a brow to its lid, or it would fold over; face widths
 _ROOM_PER_SMILE = 2.2
 # The share of the corners' rise in a smile that the nostrils and the upper lip make.
 _RAISED = np.zeros(COUNT)
@@ -117,5 +119,8 @@ class Posing:
         wanted[CHEEK, 1] += max(0, behind) * _JAW
         worn = eased(wanted, _REACH)
         worn[UPPER_LIDS] = worn[LOWER_LIDS] + wanted[UPPER_LIDS] - wanted[LOWER_LIDS]  # or a blink would not close
+        room = _BROW_ROOM * (face[UPPER_LIDS, 1].reshape(2, 2).mean(1) - face[EACH_BROW[:, 1:-1], 1].mean(1))
+        drop = worn[EACH_BROW, 1].clip(0)
+        worn[EACH_BROW, 1] += eased(drop, room.clip(_LEAST_BROW_ROOM)[:, None]) - drop
         worn[PUPILS] = eye_middles(worn) + gaze(wanted)
         return uncrossed(face + worn, 0) - face
