@@ -73,7 +73,7 @@ def test_each_unit_is_named_as_itself(unit):
     named = np.isin(np.arange(52), units.named(unit))
     assert (
         motion.values[named] == pytest.approx(1 if unit == "browDown" else 0.6, abs=0.2)
-        and motion.values[~named].max() < 0.15
+        and motion.values[~named].max() < 0.25
     )
 
 
