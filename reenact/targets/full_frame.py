@@ -4,42 +4,65 @@ import cv2
 import numpy as np
 
 from reenact.face.landmarks import inverse, ramp, transform
+from reenact.face.warp import resample
 from reenact.plumbing.arrays import Array, Matrix, Picture
+from reenact.targets.fine_detail import FineDetail
 
 _FEATHER = 0.06  # of the square's side
-_COARSE = 64
+_COARSE = 64  # cells along the square's side, each of which is taken from the result or left to the original
+_ROUNDING = 1  # grey levels by which two drawings of the same thing may differ
+_RESAMPLING = 6  # and a portrait from the part of the original that it copies
+_FINER = 1.6  # pixels of the original to one of the square, from which the loss of detail is worth mending
+_FINEST = 128  # more than any picture that training keeps can have
 
 
 class FullFrame:
     def __init__(self, original: Picture, crop: Matrix, portrait: Picture, person: Array | None) -> None:
-        """`crop` takes the original to the target's square. `person` is how much of each pixel of that they cover."""
+        """`crop` takes the original to the target's square, which may reach past the original's edges.
+
+        `person` is how much of each pixel of the square they cover.
+        """
         self._original, self._portrait, size = original, portrait, len(portrait)
-        extent, corners = (
-            np.array(original.shape[1::-1]),
-            transform(inverse(crop), np.array([[0, 0], [size, size]]) - 0.5),
-        )
+        extent = np.array(original.shape[1::-1])
+        corners = transform(inverse(crop), np.array([[0, 0], [size, size]]) - 0.5)
         low, high = np.clip(np.round(corners + 0.5), 0, extent).astype(int)
         self._box, self._extent = np.s_[low[1] : high[1], low[0] : high[0]], (high - low).tolist()
         self._crop = np.c_[crop[:, :2], transform(crop, low)]
         self._coarse = np.c_[self._crop[:, :2], self._crop[:, 2] + 0.5] * _COARSE / size - [0, 0, 0.5]
-        self._person = np.ones((_COARSE, _COARSE), np.float32) if person is None else _coarse(person > 0)
-        # The square fades out at its sides, but not at one that is also the side of the original.
+
+        # The person at rest is not quite the original's: parted lips are closed, and a video's frame has its own pose.
+        finer = 1 / crop[0, 0]
+        seen = resample(original, crop, size, cv2.INTER_CUBIC) if finer <= _FINEST else portrait
+        within = cv2.warpAffine(
+            np.ones(self._extent[::-1], np.uint8), self._crop, (size, size), flags=cv2.INTER_NEAREST
+        )
+        unlike = _differing(portrait, seen, _RESAMPLING) * within
+        self._redrawn = _coarse(unlike if person is None else unlike * (person > 0))
+        # The square fades out at its sides, but not at one that is at or past the side of the original.
         steps = np.linspace(0, 1, _COARSE)
         x, y = (np.minimum(steps + (low[i] < 1), 1 - steps + (high[i] > extent[i] - 1)) / _FEATHER for i in (0, 1))
         self._edges = np.outer(ramp(y), ramp(x)).astype(np.float32)
 
+        self._detail = FineDetail(original[self._box], self._crop, seen) if _FINER <= finer <= _FINEST else None
+
     def pasted(self, result: Picture) -> Picture:
-        """Whatever has not moved, and is not the person, stays the original's own pixels."""
+        """Whatever is as it was in the original stays the original's own pixels."""
         share: Array
-        moved = _coarse(cv2.cvtColor(cv2.absdiff(result, self._portrait), cv2.COLOR_RGB2GRAY) > 1)
-        share = cv2.blur(cv2.dilate(np.maximum(moved, self._person), np.ones((3, 3), np.uint8)), (3, 3)) * self._edges
-        share, result = (
-            cv2.warpAffine(x, matrix, self._extent, flags=how | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
-            for x, matrix, how in ((share, self._coarse, cv2.INTER_LINEAR), (result, self._crop, cv2.INTER_CUBIC))
-        )
+        changed = np.maximum(_coarse(_differing(result, self._portrait, _ROUNDING)), self._redrawn)
+        share = cv2.blur(cv2.dilate(changed, np.ones((3, 3), np.uint8)), (3, 3)) * self._edges
+        share = self._in_box(share, self._coarse, cv2.INTER_LINEAR)
+        result = self._detail.restored(result) if self._detail else self._in_box(result, self._crop, cv2.INTER_CUBIC)
         whole = self._original.copy()
         whole[self._box] = cv2.blendLinear(result, whole[self._box], share, 1 - share)
         return whole
+
+    def _in_box(self, values: Array, matrix: Matrix, interpolation: int) -> Array:
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(values, matrix, self._extent, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _differing(one: Picture, other: Picture, levels: int) -> Array:
+    return cv2.cvtColor(cv2.absdiff(one, other), cv2.COLOR_RGB2GRAY) > levels
 
 
 def _coarse(mask: Array) -> Array:

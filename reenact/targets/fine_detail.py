@@ -1,0 +1,95 @@
+"""Carrying the detail that an original has beyond the target's square along with the head.
+
+Without it a large photo would go soft wherever it moved. The movement is read from the drawn pictures by optical flow,
+so this works for any renderer.
+"""
+
+import cv2
+import numpy as np
+
+from reenact.face.landmarks import inverse, transform
+from reenact.face.warp import pixel_grid
+from reenact.plumbing.arrays import Array, Matrix, Picture
+
+_ROUGH = 15  # pixels over which the first flow is smoothed: about two patches
+_NARROWEST = 64  # pixels, under which the flow has no room for its patches
+_PATCH_STRIDE = 4  # pixels between the flow's patches
+# Grey levels by which the moved original may differ from the result: up to the first it is the same thing, and from
+# the second it is not (an open mouth, a shut eye, the wall behind the head) and its detail would be a ghost.
+_SAME, _OTHER = 5, 14
+_TRUST = np.interp(np.arange(256), (_SAME, _OTHER), (255, 0)).astype(np.uint8)
+_NONE = 128  # the byte that stands for no detail
+
+
+class FineDetail:
+    def __init__(self, original: Picture, crop: Matrix, square: Picture) -> None:
+        """`crop` takes all of `original` into `square`, which shows the same with fewer pixels."""
+        # `cv2.resize` is far quicker than a warp, but takes whole pixels. So the work is done on those of the square
+        # that touch the original, and on the original with the sliver added that it lacks to fill them.
+        extent = np.array(original.shape[1::-1])
+        low, high = transform(crop, np.array([(0, 0), extent]) - 0.5) + 0.5
+        shown = np.clip([np.floor(low), np.ceil(high)], 0, len(square)).astype(int)
+        start, stop = (transform(inverse(crop), shown - 0.5) + 0.5).round().astype(int)
+        before, after = np.maximum(-start, 0), np.maximum(stop - extent, 0)
+        original = np.pad(original, [(before[1], after[1]), (before[0], after[0]), (0, 0)], "edge")
+        self._shown, self._unpadded = _region(*shown), _region(before, before + extent)
+
+        reduced, self._extent = square[self._shown], original.shape[1::-1]
+        self._small = [max(_NARROWEST, side // 2) for side in reduced.shape[1::-1]]  # for comparing
+        self._rest = self._compared(reduced)
+        # Brightness only: the eye sees no fine colour, and cameras keep none.
+        self._detail = cv2.addWeighted(_grey(original), 1, _grey(self._enlarged(reduced)), -1, _NONE)
+        self._none = np.full_like(self._detail, _NONE)
+        self._places = pixel_grid(len(square))[: self._small[1], : self._small[0]]
+        self._per_pixel = np.divide(self._extent, self._small).astype(np.float32)
+        self._own_places = np.stack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in self._extent)), -1)
+
+    def restored(self, drawn: Picture) -> Picture:
+        """A picture like the square, laid out as the original, with the detail of whatever it shows of that."""
+        drawn = drawn[self._shown]
+        now = self._compared(drawn)
+        # Patches cannot turn, so the first search only takes out the head's movement, and the second does the rest.
+        rough = cv2.blur(_flow(now, self._rest), (_ROUGH, _ROUGH))
+        left = _flow(now, self._along(rough, self._rest))
+        flow = left + self._along(left, rough)
+        moved = self._along(flow, self._rest)
+        if_moved, if_still = (cv2.blur(cv2.absdiff(now, other), (3, 3)) for other in (moved, self._rest))
+        # The flow spills over the head's outline, and must not drag the background's detail with it.
+        flow = cv2.copyTo(flow, (if_moved < if_still).view(np.uint8))
+        trust = cv2.LUT(np.minimum(if_moved, if_still), _TRUST)
+
+        places: Array = cv2.resize(flow * self._per_pixel, self._extent)
+        places += self._own_places
+        detail = cv2.remap(self._detail, places, None, cv2.INTER_LINEAR, borderValue=(_NONE,))
+        trust = cv2.resize(trust, self._extent)
+        lighter, darker = (
+            cv2.cvtColor(cv2.multiply(part, trust, scale=1 / 255), cv2.COLOR_GRAY2RGB)
+            for part in (cv2.subtract(detail, self._none), cv2.subtract(self._none, detail))
+        )
+        large = self._enlarged(drawn)
+        return cv2.subtract(cv2.add(large, lighter, large), darker, large)[self._unpadded]
+
+    def _along(self, flow: Array, values: Array) -> Array:
+        return cv2.remap(values, flow + self._places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def _enlarged(self, picture: Picture) -> Picture:
+        return cv2.resize(picture, self._extent, interpolation=cv2.INTER_CUBIC)
+
+    def _compared(self, picture: Picture) -> Array:
+        return cv2.resize(cv2.blur(_grey(picture), (3, 3)), self._small)
+
+
+def _region(low: Array, high: Array) -> tuple[slice, slice]:
+    return slice(low[1], high[1]), slice(low[0], high[0])
+
+
+def _grey(picture: Picture) -> Array:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def _flow(start: Array, end: Array) -> Array:
+    """(height, width, 2): how far each pixel of `start` is from its place in `end`."""
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)  # anew, since threads cannot share one
+    search.setFinestScale(1)  # at half the pixels each way, which takes a quarter of the time
+    search.setPatchStride(_PATCH_STRIDE)
+    return search.calc(start, end, None)  # type: ignore[call-overload]
