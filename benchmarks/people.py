@@ -25,7 +25,7 @@ def outcome(footage: tuple[Path, ...], warnings: BufferingHandler) -> str:
     warnings.flush()
     with TemporaryDirectory() as folder:
         try:
-            prepare(footage, Path(folder) / "prepared")
+            prepare(footage, Path(folder) / "prepared", size=256)
             said = " ".join(record.getMessage() for record in warnings.buffer)
         except ReenactError as error:
             said = str(error)

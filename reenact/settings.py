@@ -48,6 +48,7 @@ class Preset(Optimising):
     features: FeaturesName
     minutes: float
     gpu_minutes: float
+    size: Size | None = 256  # when none is asked for; None leaves it to the size of the face
     batch: int = 1
     gpu_batch: int = 8
     patch: float = 1.0  # the share of the generator's window, by side, that one training example covers
@@ -72,6 +73,7 @@ PRESETS: dict[PresetName, Preset] = {
         features="resnet18",
         minutes=2,
         gpu_minutes=0.5,
+        size=None,
         batch=4,
         gpu_batch=32,
         patch=0.5,
@@ -89,9 +91,10 @@ class Settings(BaseModel):
 
 
 class FootageSettings(Settings):
-    size: Size
+    size: Size | None  # None leaves it to the size of the face
     face: int | None = Field(ge=1)
     tracker: TrackerName
+    full_frame: bool = False  # whether results will be put back into a whole picture
 
 
 class TrainSettings(Settings):

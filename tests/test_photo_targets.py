@@ -9,6 +9,7 @@ from PIL import Image
 from readings import found
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
+from reenact.face.landmarks import centre, width
 from reenact.media.pictures import read_picture
 
 CONSENT = "Drawn by a bundled target, for a test"
@@ -35,11 +36,12 @@ def wide_photo(nobody, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def framed(wide_photo):
-    return train(wide_photo, wide_photo.with_name("framed"), consent=CONSENT, full_frame=True)
+    return train(wide_photo, wide_photo.with_name("framed"), consent=CONSENT, size=256, full_frame=True)
 
 
 def test_one_photo_needs_no_generator_and_keeps_no_picture_unasked(wide_photo, tmp_path):
-    learned = train(wide_photo, tmp_path / "t", consent=CONSENT, size=512)
+    learned = train(wide_photo, tmp_path / "t", consent=CONSENT)
+    assert learned.size == 512
     assert (learned.info.frames, learned.info.steps, learned.info.settings.minutes) == (1, 0, 0)
     assert {name.split(".")[0] for name in learned.tensors} == {"neutral", "turns", "prior"}
     with pytest.raises(ReenactError, match="Train it with --full-frame"):
@@ -93,6 +95,20 @@ def test_the_full_frame_changes_only_round_the_head_and_has_no_seam(framed, wide
     assert max(changed[:, columns.min()].max(), changed[:, columns.max()].max(), changed[rows.min()].max()) <= 6
 
 
+def test_the_crown_of_a_tall_photo_moves_with_the_head(nobody, tmp_path):
+    photo, (x, y), unit = nobody.portrait(), centre(nobody.neutral), width(nobody.neutral)
+    cv2.circle(photo, (round(x), round(y - 0.85 * unit)), 6, (0, 255, 0), -1)  # a slide in the hair
+    photo = photo[:, round(x - 0.7 * unit) : round(x + 0.7 * unit)].copy()
+    train(saved(tmp_path / "tall.png", photo), tmp_path / "t", consent=CONSENT, full_frame=True)
+    learned = Target.load(tmp_path / "t")
+    drawn = learned.renderer().draw(moved(learned.neutral, (0.1 * width(learned.neutral), 0)))
+    before, after = (
+        np.argwhere(cv2.inRange(picture, (0, 200, 0), (70, 255, 70))).mean(0)
+        for picture in (photo, learned.full_frame().pasted(drawn))
+    )
+    np.testing.assert_allclose((after - before) / unit, (0, 0.1), atol=0.03)
+
+
 def test_a_video_in_the_full_frame(framed, clip, tmp_path):
     Reenactor(framed, full_frame=True).run(clip, tmp_path / "out.mp4")
     pictures = read_clip(tmp_path / "out.mp4")[0]
@@ -110,7 +126,7 @@ def test_video_footage_keeps_one_of_its_frames_and_prepared_footage_cannot(clip,
 
 def test_a_black_and_white_photo_gets_no_colour(nobody, tmp_path):
     photo = saved(tmp_path / "a.png", cv2.cvtColor(nobody.portrait(), cv2.COLOR_RGB2GRAY))
-    learned = train(photo, tmp_path / "t", consent=CONSENT)
+    learned = train(photo, tmp_path / "t", consent=CONSENT, size=256)
     assert np.ptp(learned.renderer().draw(open_mouth(smiling(learned.neutral), 0.15)), axis=2).max() <= 1
 
 
@@ -118,7 +134,7 @@ def test_near_equal_photos_do_not_flicker(nobody, tmp_path):
     shaded = nobody.portrait()
     shaded[:, :256] = 0.88 * shaded[:, :256]
     photos = [saved(tmp_path / "a.png", nobody.portrait()), saved(tmp_path / "b.png", shaded)]
-    learned = train(photos, tmp_path / "t", consent=CONSENT)
+    learned = train(photos, tmp_path / "t", consent=CONSENT, size=256)
     before, after = (learned.renderer().draw(smiling(learned.neutral, amount)) for amount in (-0.03, 0.03))
     assert learned.info.frames == 2 and (cv2.absdiff(before, after)[100:150].max(2) > 8).sum() < 60
 

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from faces import moved, open_mouth, talking
+from faces import open_mouth, talking
 
-from reenact.face.landmarks import centre, transform, width
+from reenact.face.landmarks import centre, width
 from reenact.face.pose import Pose
 from reenact.face.shapes import shapes
 from reenact.lfc.fitting.footage import Footage
@@ -55,37 +55,6 @@ def test_the_prior_draws_unseen_frames_without_a_trace_of_a_passing_background(t
     for i in (25, 105, 115, 125):
         drawn = prior.draw(track[i])
         assert cv2.PSNR(drawn, clean[i]) > 31 and cv2.absdiff(drawn, clean[i])[170:195, 58:75].mean() < 5
-
-
-def sightings(track, extent, clips=0):
-    rows = np.zeros(len(track), [("clip", "i4"), ("extent", "i4", 2), ("points", "f8", (70, 2))])
-    rows["clip"], rows["extent"], rows["points"] = clips, extent, track
-    return rows
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_square_stands_still_inside_the_frame_with_room_for_the_hair(target, seed):
-    random = np.random.default_rng(seed)
-    extent = random.integers(480, 1100, 2)
-    place, scale = extent * random.uniform(0.4, 0.6, 2) - centre(target.neutral), random.uniform(0.8, 2.5)
-    track = [moved(target.neutral, place + random.uniform(-3, 3, 2), scale=scale) for _ in range(20)]
-    crops = framing.crops(sightings(track, extent), 256)
-    np.testing.assert_allclose(crops, [crops[0]] * 20, atol=1e-6)
-    low, high = transform(crops[0], np.array([(0, 0), extent]) - 0.5)
-    assert (low <= -0.5 + 1e-6).all() and (high >= 255.5 - 1e-6).all()
-    face = transform(crops[0], track[0])
-    assert centre(face)[1] > 1.3 * width(face) or low[1] == pytest.approx(-0.5) or high[1] == pytest.approx(255.5)
-
-
-def test_clips_from_different_distances_share_one_layout(target):
-    track = [moved(target.neutral, (300, 200), scale=1.2), moved(target.neutral, (700, 450), scale=3)]
-    crops = framing.crops(sightings(track, (1920, 1200), [0, 1]), 256)
-    np.testing.assert_allclose(transform(crops[0], track[0]), transform(crops[1], track[1]), atol=1e-6)
-
-
-def test_cut_off_and_tiny_faces_are_not_usable(target):
-    track = [target.neutral, moved(target.neutral, (0, 80)), moved(target.neutral, scale=0.3)]
-    assert framing.usable(sightings(track, (256, 256))).tolist() == [True, False, False]
 
 
 def test_rare_expressions_get_more_than_their_share(target):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
 from reenact.lfc.fitting.footage import Footage
-from reenact.training import clips, preparing
+from reenact.training import clips, job, preparing
 
 CONSENT = "Drawn by the bundled target, for a test"
 
@@ -103,6 +103,41 @@ def test_an_interrupted_run_resumes_where_it_was(clip, prepared, tmp_path, monke
     first, done, total = next(report for report in seen if report[1] < report[2])
     assert first == stage and (done > total / 2 or stage in ("Fitting the prior", "Scoring"))
     assert learned.info.frames == len(Footage.load(prepared).split()[0]) and learned.info.scores.face_psnr > 30
+
+
+@pytest.mark.parametrize("stage", ["Framing the head", "Fitting the prior"])
+def test_a_large_face_gets_512_px_even_after_an_interruption(people, tmp_path, stage):
+    with pytest.raises(KeyboardInterrupt):
+        train(people[0], tmp_path / "t", consent=CONSENT, progress=stop_in(stage, 0))
+    train(people[0], tmp_path / "t", consent=CONSENT)
+    loaded = Target.load(tmp_path / "t")
+    assert loaded.size == 512 and loaded.portrait().shape == (512, 512, 3)
+
+
+def test_prepare_chooses_the_size_too_unless_it_is_given(people, prepared, tmp_path):
+    prepare(people[0], tmp_path / "chosen")
+    prepare(people[0], tmp_path / "given", size=256)
+    sizes = [Footage.load(folder).size for folder in (prepared, tmp_path / "chosen", tmp_path / "given")]
+    assert sizes == [256, 512, 256]
+
+
+def test_the_papers_preset_stays_at_256_px_or_says_why_not(people, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(job, "new_trainer", lambda *_: None)
+    options = {"consent": CONSENT, "preset": "paper", "device": "cpu"}
+    with pytest.raises(KeyboardInterrupt):
+        train(people[0], tmp_path / "t", progress=stop_in("Framing the head"), **options)
+    assert np.load(tmp_path / "t.training/frames.npy").shape == (1, 256, 256, 3)
+    prepare(people[0], tmp_path / "prepared")
+    with pytest.raises(ReenactError, match="nothing to draw with"):
+        train(tmp_path / "prepared", tmp_path / "u", minutes=0, **options)
+    assert "prepare with --size 256" in caplog.text
+
+
+def test_progress_is_not_shared_between_framings(photo, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(photo, tmp_path / "t", consent=CONSENT, progress=stop_in("Fitting the prior", 0))
+    with pytest.raises(ReenactError, match="unfinished run"):
+        train(photo, tmp_path / "t", consent=CONSENT, full_frame=True)
 
 
 def test_a_killed_run_resumes_with_its_steps(prepared, tmp_path):

@@ -56,7 +56,7 @@ def _learned(catalog: Catalog, request: gr.Request, job: Job, form: _Form, minut
 
     options: dict[str, Any] = {"name": form.name, "face": form.face or None, "minutes": minutes}
     options["every_file"] = True  # or footage left in the list could outvote the person who has been named since
-    options |= {"minutes": 0, "size": 512} if photos else {}
+    options |= {"minutes": 0} if photos else {}
     with collected_warnings(catalog.storage) as warnings:
         target = train(
             paths,

@@ -16,6 +16,8 @@ from reenact.settings import (
     Size,
 )
 
+_BY_FACE = "512 for a face over about 120 pixels wide, else 256"
+
 
 def _by_preset(field: str) -> str:
     return "  [default: " + ", ".join(f"{getattr(p, field)} for {name}" for name, p in sorted(PRESETS.items())) + "]"
@@ -27,7 +29,10 @@ def train(
     consent: Annotated[str, Option(help="Who this is and what they agreed to. It travels with the target.")],
     name: Annotated[str | None, Option(help="The target's name.  [default: the file's]")] = None,
     preset: Annotated[PresetName, Option(help="fast suits a CPU; paper is the published network.")] = "fast",
-    size: Annotated[int | None, Option(metavar="256|512", help="The result's side in pixels.  [default: 256]")] = None,
+    size: Annotated[
+        int | None,
+        Option(metavar="256|512", help=f"The result's side in pixels.  [default: {_BY_FACE}; 256 for paper]"),
+    ] = None,
     minutes: Annotated[
         float | None, Option(help="How long the GAN trains. 0 skips it, as do under 40 frames." + _by_preset("minutes"))
     ] = None,
@@ -71,7 +76,7 @@ def train(
         return
     info = target.info
     learned = f"{counted(info.frames, 'frame')} and {counted(info.steps, 'step')}"
-    print(f"Wrote {plain(out)} ({out.stat().st_size / 1e6:.1f} MB), from {learned}.")
+    print(f"Wrote {plain(out)} ({target.size} px, {out.stat().st_size / 1e6:.1f} MB), from {learned}.")
     print(*info.sentences(), sep="\n")
     print(f"Preview: {plain(job.preview_path(out))}")
 
@@ -79,7 +84,9 @@ def train(
 def prepare(
     footage: FootageArgument,
     out: Annotated[Path, Option(help="The new folder to write.")],
-    size: Annotated[int, Option(metavar="256|512", help="The frames' side in pixels.")] = 256,
+    size: Annotated[
+        int | None, Option(metavar="256|512", help=f"The frames' side in pixels.  [default: {_BY_FACE}]")
+    ] = None,
     face: FaceOption = None,
     tracker: TrackerOption = DEFAULT_TRACKER,
 ) -> None:
@@ -87,5 +94,5 @@ def prepare(
     from reenact.training import job
 
     with showing_progress() as progress:
-        job.prepare(footage, out, size=cast(Size, size), face=face, tracker=tracker, progress=progress)
+        job.prepare(footage, out, size=cast(Size | None, size), face=face, tracker=tracker, progress=progress)
     print(f"Wrote {plain(out)}. Give this folder to `reenact train` as its footage.")

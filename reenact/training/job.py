@@ -1,5 +1,6 @@
 """`train` and `prepare`: the whole job, with its checks."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +37,8 @@ from reenact.training.workspace import workspace
 if TYPE_CHECKING:
     from reenact.training.clips import Clip
 
+log = logging.getLogger(__name__)
+
 
 def preview_path(out: PathLike) -> Path:
     return Path(out).with_suffix(PREVIEW_SUFFIX)
@@ -65,8 +68,11 @@ def train(
     """Learn a person from videos, photos or folders of them (or one folder from `prepare`), and save the target.
 
     `minutes` bounds the adversarial stage, and 0 skips it; it and `features` default to the preset's, but under 40
-    frames get none. `size` defaults to 256. `full_frame` keeps one whole picture of the footage in the target, and
-    `frontalize` first turns a single photo to the front. With `every_file`, a file that would be left out is an error.
+    frames get none. With no `size`, the target gets 512 px if the face is large enough to gain (about 120 pixels wide),
+    and otherwise 256; the paper preset gets 256, and prepared footage keeps its own. `full_frame` keeps one whole
+    picture of the footage in the target, and `frontalize` first turns a single photo to the front. With `every_file`, a
+    file that would be left out is an error.
+
     A preview sheet is written beside `out`; `preview` is given one every ten seconds of the adversarial stage. After an
     interruption, the same call resumes. Under `torchrun`, every process makes the same call.
     """
@@ -76,7 +82,8 @@ def train(
                 new_trainer(settings, place.device).assist()
             return Target(*place.from_first(None))
         paths, out = _paths(footage), Path(out)
-        given = _Given.opened(paths, size=size, face=face, tracker=tracker, full_frame=full_frame)
+        recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported with the other settings
+        given = _Given.opened(paths, recipe, size=size, face=face, tracker=tracker, full_frame=full_frame)
         given = replace(given, every_file=every_file)
         if frontalize:
             if given.prepared or full_frame or face:
@@ -84,11 +91,10 @@ def train(
             from reenact.training.clips import frontalized
 
             given = replace(given, clips=frontalized(given.clips, place.device))
-        recipe = PRESETS.get(preset, PRESETS["fast"])  # a wrong name is reported just below
         minutes = _default_minutes(recipe, given, place.device) if minutes is None else minutes
         choices = {
             "preset": preset,
-            "size": given.cut.size,
+            "size": given.cut.size or 256,  # a stand-in until the footage is prepared; no trainer depends on it
             "minutes": minutes,
             "features": features or recipe.features,
         }
@@ -119,21 +125,27 @@ class _Given:
     files: list[Path]
     prepared: Footage | None
     clips: "list[Clip]"
-    full_frame: bool = False
     every_file: bool = False
 
     @classmethod
     def opened(
-        cls, paths: list[Path], *, size: Size | None, face: int | None, tracker: TrackerName, full_frame: bool
+        cls,
+        paths: list[Path],
+        recipe: Preset,
+        *,
+        size: Size | None,
+        face: int | None,
+        tracker: TrackerName,
+        full_frame: bool,
     ) -> "_Given":
         if len(paths) > 1 or not Footage.is_in(paths[0]):
             from reenact.training.clips import open_clips  # the trackers and PyAV, which a GPU server may lack
             from reenact.training.preparing import check_keepable
 
-            cut, clips = _cut(256 if size is None else size, face, tracker), open_clips(paths)
+            cut, clips = _cut(recipe.size if size is None else size, face, tracker, full_frame), open_clips(paths)
             if full_frame:
                 check_keepable(clips)
-            return cls(cut, [clip.path for clip in clips], None, clips, full_frame)
+            return cls(cut, [clip.path for clip in clips], None, clips)
         folder, prepared = paths[0], Footage.load(paths[0])
         if size not in (None, prepared.size):
             raise ReenactError(
@@ -145,15 +157,18 @@ class _Given:
             raise ReenactError(
                 f"{folder}: prepared footage holds no whole picture. Train --full-frame on the originals."
             )
+        if size is None and recipe.size not in (None, prepared.size):
+            said = "%s was prepared at %d px, so the target is too. For the preset's own size, prepare with --size %d."
+            log.warning(said, folder, prepared.size, recipe.size)
         cut = checked(FootageSettings, size=prepared.size, face=None, tracker=tracker)
         return cls(cut, [folder / FRAMES_FILE, folder / LANDMARKS_FILE], prepared, [])
 
 
-def _cut(size: Size, face: int | None, tracker: TrackerName) -> FootageSettings:
+def _cut(size: Size | None, face: int | None, tracker: TrackerName, full_frame: bool = False) -> FootageSettings:
     """With the tracker that will run, so that one's progress is never taken up by the other."""
     from reenact.tracking.trackers import available
 
-    cut = checked(FootageSettings, size=size, face=face, tracker=tracker)
+    cut = checked(FootageSettings, size=size, face=face, tracker=tracker, full_frame=full_frame)
     return cut.model_copy(update={"tracker": available(cut.tracker)})
 
 
@@ -178,7 +193,7 @@ def _trained(
 ) -> Target:
     settings = info.settings
     trainer = new_trainer(settings, device) if settings.minutes else None  # first: a failed download wastes nothing
-    choices = {**given.cut.model_dump(), "frontalized": info.frontalized, **settings.model_dump(exclude={"minutes"})}
+    choices = {**settings.model_dump(exclude={"minutes"}), **given.cut.model_dump(), "frontalized": info.frontalized}
     with workspace(out, given.files, choices, overwrite=overwrite) as folder:
         if not given.prepared:
             from reenact.training.preparing import original_picture, prepare_footage
@@ -186,6 +201,8 @@ def _trained(
             if not Footage.is_in(folder):
                 prepare_footage(given.clips, folder, given.cut, progress, every_file=given.every_file)
         frames = given.prepared or Footage.load(folder)
+        settings = settings.model_copy(update={"size": frames.size})
+        info = info.model_copy(update={"settings": settings})
 
         def show(tensors: dict[str, Array], frames: Footage = frames) -> None:
             if preview:
@@ -198,7 +215,7 @@ def _trained(
             "scores": held_out_scores(learned, device, frames, progress),
             "lacks": lacking(frames.landmarks[frames.usable], frames.neutral),
         }
-        kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if given.full_frame else {}
+        kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if given.cut.full_frame else {}
         target = Target(info.model_copy(update=outcome), learned.tensors | kept)
         write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames, real=not info.frontalized))
         del frames, show  # Windows cannot remove a file that is still mapped
@@ -211,12 +228,15 @@ def prepare(
     footage: PathLike | Sequence[PathLike],
     out: PathLike,
     *,
-    size: Size = 256,
+    size: Size | None = None,
     face: int | None = None,
     tracker: TrackerName = DEFAULT_TRACKER,
     progress: Progress = silent,
 ) -> None:
-    """Write a new folder of framed pictures and landmarks, from which `train` works without a tracker or PyAV."""
+    """Write a new folder of framed pictures and landmarks, from which `train` works without a tracker or PyAV.
+
+    With no `size`, they get 512 px if the face is large enough to gain, and otherwise 256.
+    """
     from reenact.training.clips import open_clips
     from reenact.training.preparing import prepare_footage
 

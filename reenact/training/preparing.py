@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from reenact.face.landmarks import transform
-from reenact.face.warp import resample
 from reenact.lfc.fitting.footage import FRAMES_FILE, Footage
 from reenact.plumbing.arrays import Array, Matrix, Picture
 from reenact.plumbing.errors import ReenactError, UnusableFootage
@@ -21,8 +20,10 @@ from reenact.settings import MAX_VIDEO_PIXELS, FootageSettings
 from reenact.tracking.cuts import head_thumbnail
 from reenact.training import framing
 from reenact.training.clips import Clip, find_face
+from reenact.training.cutting import cut_square
 from reenact.training.neutral import target_neutral
 from reenact.training.people import one_person
+from reenact.training.squares import place_squares
 
 MOST_FRAMES = {256: 2400, 512: 800}  # this is what keeps memory flat, however long the footage
 _TRACK_FILE, _COUNT_FILE = "track.npz", "frames-cut.txt"
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 def prepare_footage(
     clips: Sequence[Clip], folder: Path, settings: FootageSettings, progress: Progress, *, every_file: bool = False
 ) -> None:
-    size = settings.size
+    """Fill `folder`. With no size in the settings, the track decides it, so a resumed run comes to the same one."""
     rows = find_face(clips, settings, folder / _TRACK_FILE, progress)
     whole = rows[framing.usable(rows)]
     if not len(whole):
@@ -42,8 +43,10 @@ def prepare_footage(
             f"{clips[0].path}: the face is cut off by the frame, or under {framing.SMALLEST_FACE} pixels wide, "
             "throughout the footage. Film the whole head, from closer."
         )
+    squares = place_squares(whole, full_frame=settings.full_frame)
+    size = settings.size or squares.fitting_size()
     chosen = framing.varied(whole["points"], MOST_FRAMES[size])
-    every_crop = framing.crops(whole, size)
+    every_crop = squares.crops(size)
     crops = [every_crop[i] for i in chosen]
     frames = _cut_frames(clips, whole[chosen], crops, folder, size, progress)
     landmarks = np.array([transform(crop, points) for crop, points in zip(crops, whole["points"][chosen], strict=True)])
@@ -100,7 +103,7 @@ def _cut_frames(
         file.seek(start + done * size * size * 3)
         for number in np.unique(left["clip"]):
             for picture in clips[number].pictures_at(left["time"][left["clip"] == number].tolist()):
-                file.write(resample(picture, crops[done], size, cv2.INTER_CUBIC).tobytes())
+                file.write(cut_square(picture, crops[done], size).tobytes())
                 done += 1
                 if monotonic() - saved_at >= SAVE_EVERY or done == total:
                     file.flush()
