@@ -37,7 +37,7 @@ class FineDetail:
         reduced, self._extent = square[self._shown], original.shape[1::-1]
         self._small = [max(_NARROWEST, side // 2) for side in reduced.shape[1::-1]]  # for comparing
         self._rest = self._compared(reduced)
-        # Brightness only: the eye sees no fine colour, and cameras keep none.
+        # Brightness only, which is a third of the work: the eye sees little fine colour.
         self._detail = cv2.addWeighted(_grey(original), 1, _grey(self._enlarged(reduced)), -1, _NONE)
         self._none = np.full_like(self._detail, _NONE)
         self._places = pixel_grid(len(square))[: self._small[1], : self._small[0]]
