@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from demo.server.catalog import offered_files
-from reenact.face.weights import VARIABLE, Unobtainable, mesh_weights
+from reenact.face.weights import VARIABLE, Unobtainable, mediapipe_weights
 from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import replacing
 from reenact.plumbing.model_files import SUFFIX
@@ -110,7 +110,7 @@ def _build(folder: Path, targets: list[Path], training: bool) -> None:
 
 def _add_weights(folder: Path) -> None:
     try:
-        paths = mesh_weights()
+        paths = mediapipe_weights()
     except Unobtainable:
         log.warning(
             "The mesh tracker's weights could not be downloaded here. The Space will fetch them when it starts."

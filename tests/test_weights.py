@@ -75,7 +75,7 @@ import sys
 sys.modules.update(dict.fromkeys({blocked!r}))
 from dataclasses import replace
 from reenact.face import weights
-for name in ("MESH_BUNDLE", "MESH_DETECTOR"):
+for name in ("MESH_BUNDLE", "MESH_DETECTOR", "SEGMENTER"):
     file = getattr(weights, name)
     setattr(weights, name, replace(file, address="{address}/" + file.name))
 from reenact.commands.cli import main
@@ -84,7 +84,7 @@ main()"""
 
 
 def test_the_mesh_is_downloaded_once_and_needs_no_dlib(host, weights_folder, photo, tmp_path):
-    names = {weights.MESH_BUNDLE.name, weights.MESH_DETECTOR.name}
+    names = {weights.MESH_BUNDLE.name, weights.MESH_DETECTOR.name, weights.SEGMENTER.name}
     for name in names:
         (tmp_path / name).symlink_to(weights_folder / name)
     words = "train", photo, "--out", "t.safetensors", "--consent", "a test"
@@ -121,3 +121,16 @@ def test_a_name_that_is_never_looked_up_does_not_hold_the_download(packed, monke
     with pytest.raises(weights.Unobtainable):
         replace(packed, patience=0.2).path()
     over.set()
+
+
+def test_the_mesh_does_without_the_segmenter_and_does_not_ask_again(host, weights_folder, tmp_path, monkeypatch):
+    for name in ("MESH_BUNDLE", "MESH_DETECTOR", "SEGMENTER"):
+        file = getattr(weights, name)
+        monkeypatch.setattr(weights, name, replace(file, address=f"{host}/{file.name}"))
+    for file in (weights.MESH_BUNDLE, weights.MESH_DETECTOR):
+        (tmp_path / file.name).symlink_to(weights_folder / file.name)
+    assert list(weights.mesh_weights()) == weights.mediapipe_weights()
+
+    (tmp_path / weights.SEGMENTER.name).symlink_to(weights_folder / weights.SEGMENTER.name)
+    assert weights.mesh_weights() and weights.SEGMENTER.local() is None
+    assert weights.mediapipe_weights()[2] == weights.SEGMENTER.local()

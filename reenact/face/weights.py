@@ -1,6 +1,7 @@
-"""Finding the trackers' weights, which are other people's and so are not bundled.
+"""Finding the trackers' and the segmenter's weights, which are other people's and so are not bundled.
 
 `python -m reenact.face.weights [dlib|mesh]` fetches one tracker's if need be, and prints their paths.
+The segmenter's come with the mesh's.
 """
 
 import bz2
@@ -9,12 +10,15 @@ import logging
 import os
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from reenact.plumbing.download import download
 from reenact.plumbing.errors import ReenactError, downloading
 from reenact.plumbing.files import replacing
+
+log = logging.getLogger(__name__)
 
 VARIABLE = "REENACT_MODELS"
 # Where Debian's libdlib-data puts its file: unpacked into the virtual environment by `make`, or installed.
@@ -36,16 +40,22 @@ class Weights:
     advice: str = "Set"  # the start of the sentence that says what to do without a download
 
     def path(self) -> Path:
-        """The checked file: from the folder in REENACT_MODELS, Debian's package or the cache, or else downloaded."""
+        """The checked file, downloaded if it is not on this machine."""
+        return self.local() or self._downloaded(self._cached())
+
+    def local(self) -> Path | None:
+        """The checked file, if it is in the folder in REENACT_MODELS, Debian's package or the cache."""
         if (named := os.environ.get(VARIABLE)) and not Path(named).is_dir():
             raise ReenactError(f"{named}: no such folder. Put the weights there, or unset {VARIABLE}.")
         for folder in [*([Path(named)] if named else []), *FOLDERS]:
             if (folder / self.name).is_file():
                 return self._checked(folder / self.name)
+        return self._checked(cached) if (cached := self._cached()).is_file() else None
+
+    def _cached(self) -> Path:
         from platformdirs import user_cache_path
 
-        cached = user_cache_path("face-reenact") / self.name
-        return self._checked(cached) if cached.is_file() else self._downloaded(cached)
+        return user_cache_path("face-reenact") / self.name
 
     def _is_genuine(self, path: Path) -> bool:
         with path.open("rb") as file:
@@ -94,6 +104,12 @@ MESH_DETECTOR = Weights(
     "?generation=1782184637874534",
     patience=_MESH_PATIENCE,
 )
+SEGMENTER = Weights(  # finds a target's outline; GrabCut stands in without it
+    name="selfie_segmentation.tflite",
+    sha256="9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
+    address=f"{_GOOGLE}/mediapipe-assets/tasks/testdata/vision/selfie_segmentation.tflite?generation=1782185339780682",
+    patience=_MESH_PATIENCE,
+)
 
 
 def landmark_weights() -> Path:
@@ -101,8 +117,27 @@ def landmark_weights() -> Path:
 
 
 def mesh_weights() -> tuple[Path, Path]:
-    """The bundle, and the detector."""
-    return MESH_BUNDLE.path(), MESH_DETECTOR.path()
+    """The bundle, and the detector. If they have to be downloaded, the segmenter comes along.
+
+    If they are here, Google is not asked for the segmenter alone: a machine that is offline would wait at every start.
+    """
+    bundle, detector = MESH_BUNDLE.local(), MESH_DETECTOR.local()
+    if bundle and detector:
+        return bundle, detector
+    paths = MESH_BUNDLE.path(), MESH_DETECTOR.path()
+    with suppress(Unobtainable):
+        SEGMENTER.path()
+    return paths
+
+
+def mediapipe_weights() -> list[Path]:
+    """The mesh tracker's files and, if it can be had, the segmenter."""
+    paths = list(mesh_weights())
+    try:
+        paths.append(SEGMENTER.path())
+    except Unobtainable as problem:
+        log.warning("%s", problem)
+    return paths
 
 
 if __name__ == "__main__":
@@ -110,6 +145,6 @@ if __name__ == "__main__":
     if sys.argv[1:] not in ([], ["dlib"], ["mesh"]):
         sys.exit(__doc__)
     try:
-        print(*(mesh_weights() if sys.argv[1:] == ["mesh"] else [landmark_weights()]), sep="\n")
+        print(*(mediapipe_weights() if sys.argv[1:] == ["mesh"] else [landmark_weights()]), sep="\n")
     except ReenactError as problem:
         sys.exit(str(problem))
