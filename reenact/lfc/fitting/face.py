@@ -52,12 +52,12 @@ class FaceFit:
         self._lids = Lids(self._texture.astype(np.float32), neutral, Pixels())
 
         person = person_in(self._texture, neutral)
-        cover, background = separated(self._texture, person, neutral)
+        layer, background = separated(self._texture, person, neutral)
         rim = _RIM_CONTRAST * ramp(distance_outside(person) / unit, 0.015, -0.015)
         self._limit = (rim + 255 * ramp(self._inner, 0.8, 1) ** 4)[None, ..., None]
         eyes = np.maximum(*(soft_hull(neutral[eye], size, 0.035 * unit, 0.04 * unit) for eye in EACH_EYE))
         self.tensors |= {
-            "texture": np.dstack([self._texture, cover]),
+            "texture": layer,
             "background": background,
             "on_face": reduced(self._inner, GRID),
             "eyes.drawn": as_bytes(255 * eyes[None][region(self._boxes["eyes"])][0]),

@@ -1,23 +1,31 @@
-"""Parting a person from what is behind them, so that the background can stand still.
-
-A mistake is gentle either way: hair that is missed stays with the background, and background that is taken moves
-with the head.
-"""
+"""Parting a person from what is behind them, so that the background can stand still."""
 
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import outline, ramp, transform, upright, width
-from reenact.face.layout import CHIN_TIP
-from reenact.face.warp import pixel_grid
+from reenact.face.landmarks import outline, ramp, width
+from reenact.lfc.fitting.background import filled
 from reenact.lfc.fitting.flow import reduced
+from reenact.lfc.fitting.segmenters import SIDE, by_grabcut, by_network
+from reenact.lfc.fitting.soft_edge import opacity
+from reenact.lfc.fitting.spreading import spread
+from reenact.lfc.fitting.unmixing import unmixed
 from reenact.lfc.head.pixels import as_bytes
 from reenact.plumbing.arrays import Array, Picture, Points
 
-_SIDE = 160  # pixels, at which the cut is made
-# Face widths of background that go with the person, for stray hairs. A plain one hides a wider, softer margin.
-_MARGIN, _FEATHER = 0.012, 0.03
-_PLAIN_MARGIN, _PLAIN_SPREAD, _FAR = 0.04, 3.5, 0.17
+# Lengths are in face widths.
+_INWARD, _OUTWARD = 0.05, 0.09  # how far the true edge may lie from a rough one; stray hairs reach further out
+_CORE = 0.03  # so far inside the face's hull the landmarks cannot be wrong, and the layer is always opaque
+_CLEARANCE = 0.07  # background nearer to the person than this may hold their hair or glow, and is not copied
+_FRINGE = 0.018  # lenses and codecs smear the person's colour this far beyond their edge
+_STRAY_REACH = 0.26  # single hairs stand off up to this far
+
+_STRAND = 5  # pixels: a median this wide wipes out a single hair
+_PLAIN = 5  # levels: among stronger lines than these a hair cannot be told from the background's own, nor is it missed
+_THING = 30  # levels: more than the light varies across a wall
+_ALONE = 0.04  # of the picture's width: a line nearer than this to a thing is taken to be part of it
+_GRAIN = 2  # levels by which a hair must outdo those lines
+_LEAST_FACE_FOUND = 0.8  # share of the face's hull; a network that finds less has not understood the picture
 
 
 def distance_outside(mask: Array) -> Array:
@@ -37,60 +45,60 @@ def soft_hull(points: Points, size: int, margin: float, fade: float) -> Array:
 
 
 def person_in(picture: Picture, face: Points) -> Array:
-    """GrabCut, from where a head and shoulders can be expected."""
-    size, scale = len(picture), _SIDE / len(picture)
-    x, y = transform(upright(face * scale, 1.0, np.zeros(2)), pixel_grid(_SIDE)).transpose(2, 0, 1)
-    upright_x, upright_y = ((pixel_grid(_SIDE) / scale - face[CHIN_TIP]) / width(face)).transpose(
-        2, 0, 1
-    )  # from the chin
-    head, aside = np.hypot(x / 0.64, (y + 0.1) / 0.86), np.abs(upright_x)
-    seeds = np.full((_SIDE, _SIDE), cv2.GC_PR_BGD, np.uint8)
-    seeds[(np.hypot(x / 1.1, np.minimum(0, y) / 1.35) > 1) & (upright_y < -0.15)] = cv2.GC_BGD
-    seeds[(head < 1) | (upright_y > 0.55 * (aside - 0.45))] = cv2.GC_PR_FGD
-    skull = np.hypot(x / 0.42, (y + 0.12) / 0.6) < 1
-    body = (upright_y > -0.1) & (aside < 0.25) | (upright_y > 0.35 + 0.3 * aside) & (aside < 0.8)
-    seeds[hull(scale * outline(face), _SIDE) | skull | body] = cv2.GC_FGD
-    sure = seeds == cv2.GC_FGD
-    if np.isin(seeds, (cv2.GC_BGD, cv2.GC_PR_BGD)).sum() < 100:  # the head fills the picture
-        return np.ones((size, size), bool)
-    cv2.setRNGSeed(0)
-    cv2.grabCut(
-        reduced(picture, _SIDE), seeds, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 3, cv2.GC_INIT_WITH_MASK
-    )
-    found: Array = np.isin(seeds, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
-    found = cv2.morphologyEx(found, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7)))
-    pieces = cv2.connectedComponents(found)[1]
-    ours = np.isin(pieces, pieces[sure]).astype(np.float32)
-    return cv2.resize(cv2.GaussianBlur(ours, (0, 0), 1), (size, size)) > 0.5
-
-
-def _spread(picture: Array, known: Array) -> Array:
-    """The known pixels' colours, spread smoothly over the others."""
-    weighted = np.dstack([picture * known[..., None], known]).astype(np.float32)
-    levels: list[Array] = [weighted]
-    while len(levels[-1]) > 1:
-        levels.append(cv2.pyrDown(levels[-1]))
-    filled = levels[-1][..., :3] / (levels[-1][..., 3:] + 1e-9)
-    for level in levels[-2::-1]:
-        share = np.minimum(1, 3 * level[..., 3:])
-        filled = share * level[..., :3] / (level[..., 3:] + 1e-9) + (1 - share) * cv2.pyrUp(
-            filled, dstsize=level.shape[1::-1]
-        )
-    return filled
+    """(size, size) bool: the face's hull, and the hair, hat and body that are connected to it."""
+    size = len(picture)
+    small, small_face = reduced(picture, SIDE), (face + 0.5) * SIDE / size - 0.5
+    on_face = hull(outline(small_face), SIDE)
+    found = by_network(small)
+    if found is None or found[on_face].sum() < _LEAST_FACE_FOUND * on_face.sum():
+        found = by_grabcut(small, small_face)
+    alpha = _alpha(small, _connected(found | on_face, on_face), small_face)
+    on_face = hull(outline(face), size)
+    return _connected((cv2.resize(alpha, (size, size)) > 0.5) | on_face, on_face)
 
 
 def separated(picture: Picture, person: Array, face: Points) -> tuple[Array, Picture]:
-    """How much of each pixel is the person, from 0 to 255; and the background, continued behind them."""
-    outside = distance_outside(person) / width(face)
-    if (far := outside > _FAR).sum() < 16:
-        return np.full(outside.shape, 255, np.uint8), picture
-    fine, broad = (
-        cv2.GaussianBlur(picture.astype(np.float32), (0, 0), share * width(face)) for share in (0.008, 0.025)
-    )
-    busy = _spread(np.abs(fine - broad), far).mean(2)
-    plain = ramp(cv2.GaussianBlur(busy, (0, 0), 0.05 * width(face)), 1.6, 0.6)
-    outside = (outside - plain * _PLAIN_MARGIN) / (1 + plain * _PLAIN_SPREAD)
-    behind = _spread(picture, far | (outside > _MARGIN + _FEATHER))
-    hidden = ramp(outside, _MARGIN + _FEATHER, _MARGIN)[..., None]
-    cover = 255 * ramp(outside, _MARGIN + 1.5 * _FEATHER, _MARGIN + 0.5 * _FEATHER)
-    return as_bytes(cover), as_bytes(picture + hidden * (behind - picture))
+    """The person as a (size, size, 4) RGBA layer, and the background, continued behind them.
+
+    The layer's colours are not premultiplied, and go on where it is transparent. Over the background it is the picture.
+    """
+    if person.all():
+        return np.dstack([picture, np.full(person.shape, 255, np.uint8)]), picture
+    alpha, unit = _alpha(picture, person, face), width(face)
+    outside = distance_outside(alpha > 0.5) / unit
+    hidden = distance_outside((alpha > 0) | _strays(picture, outside)) <= max(1, _FRINGE * unit)
+    behind = filled(picture, hidden, ~hidden & (outside > _CLEARANCE))
+    colours, alpha, background = unmixed(picture, alpha, behind, hidden)
+    return as_bytes(np.dstack([colours, 255 * alpha])), as_bytes(background)
+
+
+def _alpha(picture: Picture, person: Array, face: Points) -> Array:
+    """From 0 to 1: a rough mask's edge, moved to where the picture has it."""
+    unit = width(face)
+    outside = distance_outside(person) / unit
+    core = distance_outside(hull(outline(face), len(picture))) < -_CORE * unit
+    rough = np.where(core, 1, (0.5 - outside / np.where(person, 2 * _INWARD, 2 * _OUTWARD)).clip(0, 1))
+    return opacity(picture, rough.astype(np.float32))
+
+
+def _strays(picture: Picture, outside: Array) -> Array:
+    """Single hairs: thin lines of the person's colour, near them, on a background that is plain further out.
+
+    `outside` is each pixel's distance from the person, in face widths.
+    """
+    if not (far := outside > _STRAY_REACH).any():
+        return far
+    smooth = cv2.medianBlur(picture, _STRAND).astype(np.float32)
+    lines, towards_person = picture - smooth, spread(picture, outside < 0) - smooth
+    usual = spread(cv2.dilate(np.abs(lines), np.ones((_STRAND, _STRAND), np.uint8)), far).mean(2)
+    strength = (lines * towards_person).sum(2) / (np.abs(towards_person).sum(2) + 1)
+    # Furniture has thin lines too, but unlike a hair it outlasts the median.
+    things = (np.abs(smooth - spread(smooth, far)).max(2) > _THING) & (outside > _CLEARANCE)
+    alone = distance_outside(things) > _ALONE * len(picture)
+    return ~far & alone & (usual < _PLAIN) & (strength > usual + _GRAIN)
+
+
+def _connected(mask: Array, seed: Array) -> Array:
+    """The pieces of the mask that hold some of the seed."""
+    pieces = cv2.connectedComponents(mask.astype(np.uint8))[1]
+    return np.isin(pieces, np.unique(pieces[seed]))
