@@ -19,7 +19,6 @@ from reenact.face.landmarks import eye_middles, lid_gaps, similarity, transform,
 from reenact.face.layout import LOWER_LIDS, OUTLINED, PUPILS, UPPER_LIDS
 from reenact.face.warp import resample
 from reenact.lfc.head.lids import EYE_WIDTH, Lids
-from reenact.lfc.head.pixels import Pixels
 from reenact.media.pictures import read_picture
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.tracking import dlib_eyes, dlib_faces
@@ -80,7 +79,7 @@ def examples(path: Path) -> list[tuple[Array, Array]]:
     if lid_gaps(face).min() < 0.035 * FACE:  # too narrow for dlib's lids to be trusted
         return []
     face[PUPILS] = pupils(picture, face)
-    lids, made = Lids(picture.astype(np.float32), face, Pixels()), []
+    lids, made = Lids(picture.astype(np.float32), face), []
     openness = np.where(random.random(DRAWINGS) < 0.2, 1, random.uniform(-0.2, 1.25, DRAWINGS).clip(0))
     gaze = random.normal(0, (0.1, 0.035), (DRAWINGS, 2)).clip((-0.2, -0.07), (0.2, 0.1))
     gaze[:, 0] -= np.where(random.random(DRAWINGS) < 0.5, (face[PUPILS] - eye_middles(face))[:, 0].mean() / EYE, 0)

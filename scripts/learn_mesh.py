@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from london import learned_from, HELD_OUT_EVERY
 from safetensors.numpy import save_file
 
 from reenact.face import layout, mesh_layout
@@ -20,7 +21,6 @@ from reenact.plumbing.arrays import Array
 from reenact.tracking import dlib_faces, mesh_faces
 from reenact.tracking.light import grey
 
-HELD_OUT_EVERY = 7
 NEIGHBOURS = 6  # points of the mesh that make one shared landmark
 RIDGE = 5e-5  # square face widths. It keeps their weights even, so that the mesh's noise is not multiplied.
 STRIP = (-0.05, 0.005)  # face widths that a point of the outline may be below one that stands in for it at the edge
@@ -62,7 +62,7 @@ def level_with(mean: Array, shared: Array) -> Array:
 
 
 def main(london: Path, portraits: Path) -> None:
-    folders = [path for n, path in enumerate(sorted(p for p in london.iterdir() if p.is_dir())) if n % HELD_OUT_EVERY]
+    folders = learned_from(london)
     others = [path for n, path in enumerate(sorted(portraits.glob("*.jpg"))) if n % HELD_OUT_EVERY]
     neutral = pairs([folder / "neutral_front.jpg" for folder in folders])
     rest = pairs([folder / "smiling_front.jpg" for folder in folders] + others)

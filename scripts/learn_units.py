@@ -14,6 +14,7 @@ from zipfile import ZipFile
 
 import cv2
 import numpy as np
+from london import learned_from
 from safetensors.numpy import save_file
 from scipy.optimize import nnls
 
@@ -24,7 +25,6 @@ from reenact.plumbing.arrays import Array, Picture
 from reenact.tracking import mesh_faces
 from reenact.tracking.follower import Follower
 
-HELD_OUT_EVERY = 7
 SIDE, PIXELS_PER_UNIT = 640, 220  # of the drawing
 AXES = np.array([1, -1, 1])  # the head's y is upward
 # The head is drawn with its lips apart, so that each landmark falls on its own lip.
@@ -103,7 +103,7 @@ def with_eyes(movements: Array) -> Array:
 
 def with_real_smile(movements: Array, london: Path) -> Array:
     """The smile becomes what is left of the volunteers' average one, once the parting of their lips is explained."""
-    folders = [path for n, path in enumerate(sorted(p for p in london.iterdir() if p.is_dir())) if n % HELD_OUT_EVERY]
+    folders = learned_from(london)
     neutral, smiling = (
         np.mean([Follower().photo(read_picture(folder / f"{mood}_front.jpg")).reading.shape for folder in folders], 0)
         for mood in ("neutral", "smiling")

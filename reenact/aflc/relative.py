@@ -35,7 +35,7 @@ class Relative:
 
 
 def _facing(own: Pose, photo: Pose) -> Pose:
-    return replace(photo, yaw=own.yaw, pitch=own.pitch, roll=own.roll + photo.sideways)
+    return replace(photo, yaw=own.yaw, pitch=own.pitch, roll=own.roll + photo.sideways).on_neck(photo.neck)
 
 
 def _departure(pose: Pose, usual: Pose) -> Pose:

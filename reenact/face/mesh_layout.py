@@ -63,10 +63,10 @@ def shared_landmarks(mesh: Array) -> tuple[Points, Pose, Points]:
     lowered = np.outer(gaps - np.interp(gaps, (_SHUT, _OPEN, 1), (0, _OPEN, 1)), (0, 1, 0))
     shape[layout.UPPER_LIDS] += lowered
     solid[layout.UPPER_LIDS, :2] += lowered @ pose.camera.T
-    return _outline_in_view(mesh, solid[:, :2], np.array([np.cos(pose.roll), np.sin(pose.roll)])), pose, shape[:, :2]
+    return outline_in_view(mesh, solid[:, :2], np.array([np.cos(pose.roll), np.sin(pose.roll)])), pose, shape[:, :2]
 
 
-def _outline_in_view(mesh: Array, points: Array, across: Array) -> Array:
+def outline_in_view(mesh: Array, points: Array, across: Array) -> Array:
     """The (70, 2) `points` with the outline on the face's visible edge; `across` is the unit vector along the eyes.
 
     In a turn the far side of the mesh passes behind the cheek, where nothing can be drawn or learned.

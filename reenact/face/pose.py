@@ -1,7 +1,8 @@
 """Telling a head's pose from its expression, with a rough depth for each landmark."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from reenact.face.layout import RIGID
 from reenact.plumbing.arrays import Array, Points
 
 _QUARTER, _MOST_TILT = math.pi / 2, math.radians(60)
+NECK = np.array([0, 0.35, -0.47])  # face widths: the top of the spine, below and between the ears
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,38 @@ class Pose:
     scale: float
     position: Array
 
+    @cached_property
+    def rotation(self) -> Array:
+        """(3, 3): from the head's x, y and depth to the picture's."""
+        (cy, cp, cr), (sy, sp, sr) = (map(f, (self.yaw, self.pitch, self.roll)) for f in (math.cos, math.sin))
+        turn = np.array([[cy, 0, sy], [-sp * sy, cp, sp * cy], [-cp * sy, -sp, cp * cy]])
+        return np.array([[cr, -sr, 0], [sr, cr, 0], [0, 0, 1]]) @ turn
+
     @property
     def camera(self) -> Array:
-        """(2, 3): from the head's x, y and depth to the picture."""
-        (cy, cp, cr), (sy, sp, sr) = (f([self.yaw, self.pitch, self.roll]) for f in (np.cos, np.sin))
-        return self.scale * np.array([[cr, -sr], [sr, cr]]) @ np.array([[cy, 0, sy], [-sp * sy, cp, sp * cy]])
+        """(2, 3): the same without the picture's depth, and scaled."""
+        return self.scale * self.rotation[:2]
+
+    @property
+    def neck(self) -> Array:
+        """(2,): where the point is that the head turns about."""
+        return self.camera @ NECK + self.position
+
+    def on_neck(self, place: Array) -> "Pose":
+        """The same turn, with the `neck` at that place."""
+        return replace(self, position=place - self.camera @ NECK)
 
     def project(self, head: Array, expression: Points) -> Points:
         """The landmarks of a (70, 3) head that wears an expression."""
         camera = self.camera
         return head @ camera.T + expression @ camera[:, :2].T + self.position
+
+    def expression_in(self, points: Points, head: Array) -> Points:
+        """The reverse: the expression that gives these landmarks."""
+        plane = self.camera[:, :2]
+        # The small ridge keeps a face seen almost edge-on from getting a huge expression.
+        back = np.linalg.solve(plane.T @ plane + 1e-4 * self.scale**2 * np.eye(2), plane.T)
+        return (points - head @ self.camera.T - self.position) @ back.T
 
     @property
     def sideways(self) -> float:
@@ -77,7 +101,4 @@ def split_pose(points: Points, head: Array) -> tuple[Pose, Points]:
     rotation = u @ vt  # the nearest to the best affine camera
     camera = scales.mean() * rotation
     pose = Pose(*_angles(rotation), scales.mean(), points[RIGID].mean(0) - camera @ middle)
-    # The small ridge keeps a face seen almost edge-on from getting a huge expression.
-    plane = camera[:, :2]
-    back = np.linalg.solve(plane.T @ plane + 1e-4 * pose.scale**2 * np.eye(2), plane.T)
-    return pose, (points - head @ camera.T - pose.position) @ back.T
+    return pose, pose.expression_in(points, head)

@@ -37,7 +37,7 @@ class FrontalInfo(Settings):
     steps: int
 
 
-def _check_layout(info: FrontalInfo, layout: Layout) -> None:
+def _check_layout(info: FrontalInfo, layout: Layout, _version: int) -> None:
     """The network's own shapes are checked as it is built."""
     sizes = [math.prod(shape) for _, shape in layout.values()]
     require(
@@ -64,7 +64,7 @@ class Frontalizer:
         self._path = BUNDLED / f"frontal{SUFFIX}" if model is None else Path(model)
         if not self._path.is_file():
             raise ReenactError(f"{model}: no such file. Give a file from `{FILE.command}`.")
-        self.info, tensors = FILE.load(self._path)
+        self.info, tensors, _ = FILE.load(self._path)
         self._label, self._device, self.shape = label, choose_device(device), tensors.pop("shape", None)
         try:
             self._generator = loaded(

@@ -2,8 +2,6 @@
 
 import torch
 
-from reenact.lfc.head.pixels import Pixels
-from reenact.lfc.head.pixels_torch import TorchPixels
 from reenact.plumbing.errors import ReenactError
 
 
@@ -14,11 +12,6 @@ def choose_device(name: str | None) -> torch.device:
     if name is not None and name not in present:
         raise ReenactError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
     return torch.device(name or present[0])
-
-
-def pixels_on(device: torch.device) -> Pixels:
-    """Where the prior is drawn. OpenCV is quicker than torch on a CPU, and MPS lacks some of what the prior needs."""
-    return TorchPixels(device) if device.type == "cuda" else Pixels()
 
 
 def mixed_precision(device: torch.device, *, training: bool = False) -> torch.autocast:

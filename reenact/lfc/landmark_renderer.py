@@ -1,14 +1,13 @@
-"""The renderer of both presets, which draws the target for their landmarks."""
+"""The renderer of both presets: the head that the prior draws, and the generator on its landmarks."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from reenact.aflc.held import SMILE
 from reenact.aflc.motion import Motion
-from reenact.face.landmarks import outline, width
-from reenact.lfc.head.pixels import Grid, Pixels
-from reenact.lfc.head.posing import Posing
+from reenact.face.landmarks import centre, outline, width
+from reenact.lfc.head.cues import cues_of
+from reenact.lfc.head.posing import Posing, Stance
 from reenact.lfc.head.prior import Prior
 from reenact.lfc.landmark_map import landmark_map
 from reenact.plumbing.arrays import Array, Picture, Points
@@ -19,11 +18,11 @@ from reenact.settings import Preset
 _WINDOW = 1.25  # face widths
 _FADE = 0.05  # of the window's side
 _CPU_BATCH = {256: 4, 512: 2}  # more would leave the processor's cache
-_GPU_BATCH = {256: 128, 512: 32}
+_GPU_BATCH = {256: 32, 512: 16}
 
 
 class LandmarkRenderer:
-    """Draws the target for any landmarks. It keeps no state, so threads may share it.
+    """Draws the target for any motion, or any landmarks. It keeps no state, so threads may share it.
 
     With a prior, the generator works only in a window round the face, and may be absent.
     """
@@ -38,50 +37,72 @@ class LandmarkRenderer:
         device: str | None = None,
         turns: Array | float = 0.0,
     ) -> None:
-        self.size, self.pixels, self.batch = size, Pixels(), _CPU_BATCH[size]
-        self._posing = Posing(neutral, turns)
+        self.size, self.batch, self._turns = size, _CPU_BATCH[size], turns
+        self._posing = Posing(neutral, turns, solid=bool(prior))
         keep_freed_memory()
-        self._generate: Callable[..., Grid] | None = None
+        self._generate: Callable[..., Array] | None = None
         if generator or device not in (None, "cpu"):  # torch takes seconds to import, and a prior alone needs none
-            from reenact.lfc.devices import choose_device, pixels_on
+            from reenact.lfc.devices import choose_device
             from reenact.lfc.gan.inference import Inference
 
             chosen = choose_device(device)
-            self.pixels = pixels_on(chosen)
-            self.batch = _GPU_BATCH[size] if chosen.type == "cuda" else self.batch
-            self._generate = Inference(preset, generator, chosen) if generator else None
-        self.prior = Prior(prior, neutral, self.pixels) if prior else None
+            if generator:
+                self._generate = Inference(preset, generator, chosen)
+                self.batch = _GPU_BATCH[size] if chosen.type == "cuda" else self.batch
+        self.prior = Prior(prior, self._posing.solid) if prior else None
         side = min(size, max(64, round(_WINDOW * width(neutral) / 16) * 16)) if prior else size
         face = outline(neutral)
-        self._corner = np.clip(np.round((face.min(0) + face.max(0) - side) / 2), 0, size - side).astype(int)
-        self.window = np.s_[:, self._corner[1] : self._corner[1] + side, self._corner[0] : self._corner[0] + side]
+        self._corner = (face.min(0) + face.max(0) - side) / 2 - centre(neutral)  # the window's, from a face's centre
         ramp = np.minimum(1, np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FADE * side))
-        self._edge = self.pixels.put(np.outer(ramp, ramp))
-        if self.batch > _CPU_BATCH[size]:  # torch loads its CUDA solvers on first use, which two threads may not share
-            self.draw(neutral)
+        self._edge = np.outer(ramp, ramp).astype(np.float32)
 
     def landmarks(self, motion: Motion) -> Points:
         return self._posing.landmarks(motion)
 
     def render(self, motions: Sequence[Motion]) -> Array:
-        smiles = [np.inf if motion.exact else motion.values[SMILE].mean() for motion in motions]
-        return self.draw_all(np.array([self.landmarks(motion) for motion in motions]), np.array(smiles))
+        return self._drawn(list(map(self._posing.stance, motions)))
 
-    def maps(self, points: Array) -> Array:
-        """The windows of the landmark maps."""
-        return np.array([landmark_map(face - self._corner, len(self._edge), self.size // 256) for face in points])
-
-    def draw_all(self, points: Array, smiles: Array | float = np.inf) -> Array:
-        """(n, size, size, 3) pictures for (n, 70, 2) landmarks. `smiles` is as for `Prior.draw`."""
-        if self.prior is None:
-            assert self._generate, "without a prior there is always a generator"
-            return self.pixels.fetch(self._generate(self.pixels.picture(self.maps(points))))
-        with one_blas_thread:
-            pictures, skin = self.prior.draw(points, smiles=smiles, skin=self._generate is not None)
-        if self._generate:
-            maps, share = self.pixels.picture(self.maps(points)), skin[self.window] * self._edge
-            pictures[self.window] = self._generate(maps, pictures[self.window], share)
-        return self.pixels.fetch(pictures)
+    def draw_all(self, points: Array) -> Array:
+        """(n, size, size, 3) pictures for (n, 70, 2) landmarks. Any wide mouth is drawn as a smile."""
+        return self.render([Motion.fitted(face, self._posing.solid.neutral) for face in points])
 
     def draw(self, points: Points) -> Picture:
         return self.draw_all(points[None])[0]
+
+    def window(self, points: Points) -> tuple[slice, slice]:
+        """The rows and the columns in which the generator works on a face."""
+        side = len(self._edge)
+        left, top = np.clip(np.round(centre(points) + self._corner), 0, self.size - side).astype(int)
+        return np.s_[top : top + side, left : left + side]
+
+    def map(self, points: Points) -> Picture:
+        """The window of the landmark map."""
+        rows, columns = self.window(points)
+        return landmark_map(points - (columns.start, rows.start), len(self._edge), self.size // 256)
+
+    def unmended(self, points: Points, codes: dict[str, Array]) -> tuple[Picture, Array]:
+        """The window of the prior's picture with these codes, and how much of each pixel the generator may change."""
+        assert self.prior
+        stance = self._posing.stance(Motion.fitted(points, self._posing.solid.neutral))
+        drawing = self.prior.draw(cues_of([stance], self._posing.solid), codes)
+        return drawing.picture[self.window(points)], self.prior.skin(drawing)[self.window(points)]
+
+    def _drawn(self, stances: Sequence[Stance]) -> Array:
+        solid = self._posing.solid
+        faces = [solid.landmarks(stance.pose, stance.expression) for stance in stances] if self._generate else []
+        maps = np.array(list(map(self.map, faces)))
+        if self.prior is None:
+            assert self._generate, "without a prior there is always a generator"
+            return self._generate(maps)
+        pictures, shares = np.empty((len(stances), self.size, self.size, 3), np.uint8), []
+        for number, stance in enumerate(stances):
+            with one_blas_thread:
+                drawing = self.prior.draw(cues_of([stance], solid, self._turns))
+            pictures[number] = drawing.picture
+            if self._generate:
+                shares.append(self.prior.skin(drawing)[self.window(faces[number])] * self._edge)
+        if self._generate:
+            windows = [picture[self.window(face)] for picture, face in zip(pictures, faces, strict=True)]
+            for window, mended in zip(windows, self._generate(maps, np.array(windows), np.array(shares)), strict=True):
+                window[:] = mended
+        return pictures

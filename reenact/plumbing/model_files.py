@@ -65,7 +65,8 @@ class FileKind(Generic[Info]):
     key: str  # of the header, in the metadata
     version: int
     info: type[Info]
-    check_layout: Callable[[Info, Layout], None]  # raises Misfit; no tensor has been read yet
+    check_layout: Callable[[Info, Layout, int], None]  # given the file's version too; raises Misfit; no tensor is read yet
+    oldest: int | None = None  # the earliest version that is still opened, if not `version` itself
 
     def damaged(self, path: PathLike) -> ReenactError:
         advice = f"Copy it again, or make one with `{self.command}`."
@@ -77,15 +78,17 @@ class FileKind(Generic[Info]):
         with replacing(path) as partial:
             partial.write_bytes(save(tensors, {self.key: json.dumps(header.model_dump())}))
 
-    def load(self, path: Path) -> tuple[Info, dict[str, Array]]:
-        with self._opened(path) as (file, info, checksum):
+    def load(self, path: Path) -> tuple[Info, dict[str, Array], int]:
+        """What the header says, the tensors, and the version that they are in."""
+        with self._opened(path) as (file, info, header):
             parts = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118 (it is not a mapping)
-            self.check_layout(info, {name: (part.get_dtype(), tuple(part.get_shape())) for name, part in parts.items()})
+            layout = {name: (part.get_dtype(), tuple(part.get_shape())) for name, part in parts.items()}
+            self.check_layout(info, layout, header.format)
             tensors = {name: file.get_tensor(name) for name in parts}
-            require(digest(tensors) == checksum)
+            require(digest(tensors) == header.sha256)
             extremes = [float(end(value, initial=0)) for value in tensors.values() for end in (np.min, np.max)]
             require((np.abs(extremes) < _LARGEST_VALUE).all())
-        return info, tensors
+        return info, tensors, header.format
 
     def read_info(self, path: Path) -> Info:
         """What the header says, without the tensors."""
@@ -93,17 +96,17 @@ class FileKind(Generic[Info]):
             return info
 
     @contextmanager
-    def _opened(self, path: Path) -> Iterator[tuple[Any, Info, str]]:
+    def _opened(self, path: Path) -> Iterator[tuple[Any, Info, _Header]]:
         path.open("rb").close()  # safetensors would call a file that may not be read missing
         try:
             with safe_open(path, "numpy") as file:
                 text = (file.metadata() or {})[self.key]
                 if (version := _Version.model_validate_json(text).format) > self.version:
                     raise OtherRelease(f"{path}: this {self.noun} was made by a newer release. Upgrade face-reenact.")
-                if version < self.version:
+                if version < (self.oldest or self.version):
                     raise OtherRelease(f"{path}: this {self.noun} was made by an older release. Train it again.")
                 header = _Header.model_validate_json(text)
                 require(header.info_sha256 in (None, _info_digest(header.info)))
-                yield file, self.info.model_validate(header.info), header.sha256
+                yield file, self.info.model_validate(header.info), header
         except (SafetensorError, KeyError, ValueError) as error:
             raise self.damaged(path) from error

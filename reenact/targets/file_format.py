@@ -9,14 +9,14 @@ from pydantic import Field, NonNegativeInt, StringConstraints
 from reenact.face.landmarks import aligned, centre, width
 from reenact.face.layout import COUNT
 from reenact.face.shapes import shapes
-from reenact.lfc.head import footage_range
-from reenact.lfc.head.cues import PARTS, cues_of
-from reenact.lfc.head.geometry import GRID
+from reenact.lfc.head import footage_range, relief
+from reenact.lfc.head.cues import PARTS, features_of
+from reenact.lfc.head.surface import GRID
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.model_files import FileKind, Layout, require
 from reenact.settings import MAX_VIDEO_PIXELS, PRESETS, Settings, TrainSettings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION, FLAT_VERSION = 3, 2  # the second has no head, and is given one as it loads
 _FLOAT, _BYTE, _WHOLE = ("F16", "F32", "F64"), ("U8",), ("I32", "I64")
 _MOST = 256  # of a regression's features, directions, centres or codes, and so of a layer's pictures
 _MOST_WEIGHTS = 60 * 10**6  # the paper's generator has 54 million
@@ -83,7 +83,7 @@ class _Unclaimed:
         return self.take(f"{name}.basis", _FLOAT, range(codes, codes + 2), *picture)[1:]  # one more may be generic
 
 
-def _check_layout(info: TargetInfo, layout: Layout) -> None:
+def _check_layout(info: TargetInfo, layout: Layout, version: int) -> None:
     left, size, has_prior = _Unclaimed(layout), info.settings.size, PRESETS[info.settings.preset].prior
     side = range(1, size + 1)
     left.take("neutral", _FLOAT, COUNT, 2)
@@ -101,6 +101,12 @@ def _check_layout(info: TargetInfo, layout: Layout) -> None:
             left.take(f"prior.{part}.known", ("F32",), footage_range.SIDE, footage_range.SIDE)
         for name, shape in {"row": (side, side, 4), "inside": (2, 3), "drop": (1,), "scale": (1,)}.items():
             left.take(f"prior.teeth.{name}", _FLOAT, *shape)
+    if has_prior and version > FLAT_VERSION:
+        left.take("prior.relief", _FLOAT, relief.SIDE, relief.SIDE, len(relief.Relief._fields))
+        left.take("prior.nape", _BYTE, size, size, 5)
+        left.take("prior.smile.picture", _FLOAT, *boxes["face"])
+        left.take("prior.smile.shown", _FLOAT, 2)
+        left.take("prior.creases.shown", _FLOAT, range(99))
     if "frame.picture" in layout:
         across = range(1, 2**15)  # OpenCV's limit
         require(math.prod(left.take("frame.picture", _BYTE, across, across, 3)) <= 3 * MAX_VIDEO_PIXELS)
@@ -117,7 +123,7 @@ def check_values(size: int, tensors: dict[str, Array]) -> None:
     require(size / 16 < width(neutral) < 2 * size and (np.abs(centre(neutral) - size / 2) < size / 2).all())
     require(np.abs(aligned(neutral, average) - average).max() < 1)  # face widths: it is a face
     if "prior.texture" in tensors:
-        features = cues_of(neutral[None], neutral).features
+        features = features_of(neutral[None], neutral)
         require(all(len(tensors[f"prior.{name}.mean"]) == features[name].size for name in PARTS))
         require(len(tensors["prior.drift.mean"]) == features["face"].size and tensors["prior.teeth.scale"][0] > 0.5)
         for part in PARTS:
@@ -137,6 +143,7 @@ FILE = FileKind(
     command="reenact train",
     key="face-reenact",
     version=FORMAT_VERSION,
+    oldest=FLAT_VERSION,
     info=TargetInfo,
     check_layout=_check_layout,
 )

@@ -11,9 +11,10 @@ from reenact.plumbing.errors import ReenactError
 from reenact.plumbing.files import PathLike
 from reenact.plumbing.model_files import Misfit, digest
 from reenact.settings import DEFAULT_TARGET, PRESETS
-from reenact.targets.file_format import FILE, TargetInfo, check_values
+from reenact.targets.file_format import FILE, FLAT_VERSION, TargetInfo, check_values
 from reenact.targets.full_frame import FullFrame
 from reenact.targets.lookup import target_path
+from reenact.targets.migration import from_format_2
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +101,9 @@ class Target:
 
     @classmethod
     def load(cls, target: PathLike = DEFAULT_TARGET) -> "Target":
-        info, tensors = FILE.load(path := target_path(target))
+        info, tensors, version = FILE.load(path := target_path(target))
         try:
             check_values(info.settings.size, tensors)
         except Misfit as error:
             raise FILE.damaged(path) from error
-        return cls(info, tensors, path)
+        return cls(info, from_format_2(tensors) if version == FLAT_VERSION else tensors, path)

@@ -12,8 +12,7 @@ from safetensors.numpy import load_file, save
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.prior import fit_prior
 from reenact.lfc.head.cues import PARTS
-from reenact.lfc.head.posing import turns_allowed
-from reenact.lfc.head.regression import FEW_FRAMES
+from reenact.lfc.head.posing import turns_shown
 from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.files import replacing
@@ -54,7 +53,7 @@ def learn(
     `show` is given the tensors so far, now and then, while the trainer runs.
     """
     chosen = footage.split()[0]
-    turns = turns_allowed(footage.landmarks[chosen], footage.neutral, photos=len(chosen) < FEW_FRAMES)
+    turns = turns_shown(footage.landmarks[chosen], footage.neutral)
     tensors = {"neutral": footage.neutral, "turns": turns}
     preset, prior, held_out = PRESETS[settings.preset], {}, {}
     if preset.prior:

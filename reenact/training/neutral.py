@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 
+from reenact.aflc.held import SMILE
+from reenact.face import units
+from reenact.face.solid import Solid
 from reenact.face.landmarks import (
     as_complex,
     as_points,
@@ -13,17 +16,22 @@ from reenact.face.landmarks import (
     lip_gap,
     mouth_width,
     nose_offset,
+    ramp,
     similarity,
     transform,
     with_lips_closed,
 )
-from reenact.face.layout import MOUTH
+from reenact.face.layout import LOWER_LIP, MOUTH, MOUTH_CORNERS, UPPER_LIP
 from reenact.face.shapes import shapes, smile_shown
 from reenact.plumbing.arrays import Array, Matrix, Points
 
 _MOST_FRAMES = 3000  # more change nothing
 _CALM_SHARE = 0.15
-_PARTED, _TOUCHING = 0.025, 0.01  # face widths between the lips: more than any tracker's closed ones, and the usual
+_PARTED, _TOUCHING = 0.025, 0.004  # face widths between the lips: more than any tracker's closed ones, and the usual
+# Of the London Set, in face widths: `smile_shown` at rest, and for each 1 of a smile's weight; the corners over the lips.
+_RESTING_WIDTH, _WIDTH_PER_SMILE, _RESTING_LIFT = 0.017, 0.065, -0.014
+_MOST_SMILE, _SURELY_SMILING = 1.4, (0.0, 0.15)  # weights
+_MIDDLE_RISES = 0.25  # of the way that the corners are lowered
 
 
 def _calmest(track: Array) -> tuple[Points, Matrix]:
@@ -44,9 +52,21 @@ def _calmest(track: Array) -> tuple[Points, Matrix]:
 
 
 def target_neutral(track: Array) -> Points:
-    """From (n, 70, 2) landmarks. Lips that never close are closed, and half of their smile stays."""
+    """From (n, 70, 2) landmarks. Lips that never close are closed, and a smile that never goes is taken away."""
     shape, place = _calmest(track)
-    if lip_gap(shape) > _PARTED:
+    smile = float(np.clip((smile_shown(shape) - _RESTING_WIDTH) / _WIDTH_PER_SMILE, 0, _MOST_SMILE))
+    if lip_gap(shape) > _PARTED or smile > 0:
         shape = with_lips_closed(shape, _TOUCHING)
-        shape[MOUTH, 0] -= smile_shown(shape) / 2 * (shape[MOUTH, 0] - shape[MOUTH, 0].mean()) / np.ptp(shape[MOUTH, 0])
-    return transform(place, shape)
+    shape = shape - smile * units.movements()[SMILE].sum(0)
+    return transform(place, _levelled(with_lips_closed(shape, _TOUCHING) if smile else shape, smile))
+
+
+def _levelled(shape: Points, smile: float) -> Points:
+    """With the corners of the mouth no higher than a resting face's. People's smiles lift them unequally."""
+    solid, result = Solid(shape), shape.copy()
+    front = solid.points @ solid.facing.rotation
+    lifts = (front[UPPER_LIP, 1] + front[LOWER_LIP, 1]).mean() / 2 - front[MOUTH_CORNERS, 1]
+    excess = (lifts - _RESTING_LIFT).clip(0) * ramp(np.array(smile), *_SURELY_SMILING)
+    across = np.interp(shape[MOUTH, 0], shape[MOUTH_CORNERS, 0], (-1, 1))
+    result[MOUTH, 1] += (np.square(across) - _MIDDLE_RISES) * np.where(across < 0, *excess)
+    return result

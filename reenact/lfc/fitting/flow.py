@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reenact.face.warp import pixel_grid, sample
-from reenact.lfc.head.geometry import GRID
+from reenact.lfc.head.surface import GRID
 from reenact.plumbing.arrays import Array
 
 
@@ -26,7 +26,7 @@ def flow(reference: Array, texture: Array, coarseness: int = 0) -> Array:
 
 
 def coarse_flow(reference: Array, texture: Array) -> Array:
-    """The same on the geometry's grid."""
+    """The same on the grid of a drift."""
     return cv2.GaussianBlur(reduced(flow(reference, texture, len(texture) // 256), GRID), (0, 0), 0.6)
 
 

@@ -1,16 +1,15 @@
 """What a smile does to faces in general, and their teeth. Learned by `scripts/learn_generic.py`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
 
-from reenact.face.landmarks import fit_head, transform
-from reenact.face.warp import resample
+from reenact.face.landmarks import fit_head
 from reenact.lfc.fitting.flow import reduced
-from reenact.lfc.head.cues import cues_of
-from reenact.lfc.head.geometry import GRID, Geometry
+from reenact.lfc.head.laying import laid_out
+from reenact.lfc.head.surface import GRID, Surface
 from reenact.plumbing.arrays import Array, Points
 from reenact.plumbing.model_files import BUNDLED
 
@@ -26,17 +25,10 @@ class Generic:
     whites: Array  # (3,): the average colour of the whites of the same faces' eyes
     drop: Array  # (1,): how far the lips' line at rest is below the origin of the teeth, in face widths
 
-    def fitted(self, geometry: Geometry) -> tuple[Array, Array]:
+    def fitted(self, surface: Surface) -> tuple[Array, Array]:
         """The shading, (1, size, size, 3), and the drift, (1, GRID, GRID, 2), laid out on a person's texture."""
-        size, matrix = geometry.size, fit_head(self.neutral, geometry.neutral)
-        whole = Geometry(size, geometry.neutral, geometry.pixels, shoulders=False)
-        cues = replace(cues_of(transform(matrix, self.neutral)[None], geometry.neutral), opening=np.zeros(1))
-
-        def laid(grid: Array) -> Array:
-            return whole.unwrap([resample(grid, matrix, size)], cues)[0]
-
-        drift = reduced(laid(self.drift), GRID)[None]
-        return laid(self.shading)[None], (drift @ matrix[:, :2].T).astype(np.float32)
+        both, matrix = laid_out(np.dstack([self.shading, self.drift]), self.neutral, surface), fit_head(self.neutral, surface.solid.neutral)
+        return both[None, ..., :3], (reduced(both[..., 3:], GRID)[None] @ matrix[:, :2].T).astype(np.float32)
 
 
 @cache

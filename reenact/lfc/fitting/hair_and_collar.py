@@ -12,13 +12,14 @@ from reenact.lfc.fitting.flow import agreed_mean, coarse_flow, matched, reduced
 from reenact.lfc.fitting.matte import person_in, soft_hull
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.head.cues import POSE
-from reenact.lfc.head.geometry import GRID
+from reenact.lfc.head.surface import GRID
 from reenact.lfc.head.layer import Layer, fit_layer
-from reenact.lfc.head.pixels import Pixels, as_bytes
+from reenact.lfc.head.pixels import as_bytes
 from reenact.plumbing.arrays import Array
 
 FLOW_FRAMES = 400
 ROUNDS = 3  # optical flow falls short of large movements, so it runs again on what is left
+_FACING = 0.12  # radians of yaw
 _AVERAGED = 16  # frames: enough to lose the noise, and few enough to stay sharp
 
 
@@ -39,7 +40,7 @@ def fit_hair_and_collar(textures: Textures, generic_drift: Array) -> tuple[Array
     for _ in range(ROUNDS):
         flows = textures.each(some, partial(coarse_flow, reference))
         shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)
-        codes = Layer(tensors, "drift", Pixels()).regression(features[some])
+        codes = Layer(tensors, "drift").regression(features[some])
         shifts += np.tensordot(codes.astype("f4"), tensors["drift.basis"][1:], 1)  # what earlier rounds took out
         same = _same_posture(person[..., None] * shifts, features[some, :POSE], 0.04 * width(neutral))
         offset = shifts[same].mean(0)
@@ -57,7 +58,7 @@ def _most_usual(textures: Textures, some: Array) -> Array:
         textures.cues.features["face"],
     )
     oddness = np.abs(thumbnails - np.median(thumbnails, 0)).mean(1) + 30 * np.linalg.norm(poses[some, :POSE], axis=1)
-    typical = (oddness + 1e3 * (np.abs(textures.cues.turn[some, 0]) > 0.08)).argmin()
+    typical = (oddness + 1e3 * (np.abs(textures.cues.turn[some, 0]) > _FACING)).argmin()
     return np.abs(thumbnails - thumbnails[typical]).mean(1).argsort(kind="stable")
 
 

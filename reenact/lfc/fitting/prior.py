@@ -26,9 +26,9 @@ def fit_prior(
         progress(_STAGE, min(done, 0.99 * total), total)
 
     textures = Textures(footage, chosen, count)
-    shading, generic_drift = generic().fitted(textures.geometry)
+    shading, generic_drift = generic().fitted(textures.surface)
     still, drift = fit_hair_and_collar(textures, generic_drift)
     face = FaceFit(textures.drifting(drift), still, shading)
     held_out = face.fit_parts()
     progress(_STAGE, total, total)
-    return drift | face.tensors, held_out
+    return drift | face.tensors | {"relief": textures.relief}, held_out

@@ -1,20 +1,25 @@
 """A person's teeth: the generic row in their light and sharpness, under their own wherever a smile shows them."""
 
+import cmath
+
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import as_complex, as_points, normalised, ramp, width
+from reenact.face.landmarks import as_complex, as_points, lip_gap, normalised, ramp, roll, width
 from reenact.face.layout import CHEEKBONES, EACH_EYE, MOUTH, NOSE_BASE, UPPER_LIP, WHOLE_LOWER_LIP
 from reenact.face.warp import pixel_grid, sample
 from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
+from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.head import teeth
-from reenact.lfc.head.cues import Cues, cues_of
+from reenact.lfc.head.cues import Cues
+from reenact.lfc.head.lips import Lips
 from reenact.lfc.head.pixels import mixed
 from reenact.plumbing.arrays import Array, Points
 
 _INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour
 _TOOTHY, _GAPING = 0.05, 0.15  # face widths between smiling lips, within which the upper teeth are worth cutting out
+_FRONTAL = 0.12  # radians of yaw
 _USUAL_MOUTH = 0.34  # face widths; a wider one gets wider teeth
 
 
@@ -39,11 +44,12 @@ def toned(colours: Array, colour: float) -> Array:
     return colours + (1 - colour) * (colours.mean(-1, keepdims=True) - colours)
 
 
-def tooth_places(cues: Cues, shape: tuple[int, ...]) -> Array:
-    """(height, width, 2): where each pixel of a row of teeth is in the picture of one smiling face."""
+def tooth_places(face: Points, shape: tuple[int, ...]) -> Array:
+    """(height, width, 2): where each pixel of a row of teeth is in the picture of a smiling face."""
     steps = (pixel_grid(max(shape))[: shape[0], : shape[1]] + 0.5) / shape[1::-1]
     level = as_complex(teeth.EXTENT[0] + steps * (teeth.EXTENT[1] - teeth.EXTENT[0]))
-    return as_points(as_complex(cues.points[0, UPPER_LIP].mean(0)) + level * cues.head[0]).astype(np.float32)
+    unit = cmath.rect(width(face), roll(face))
+    return as_points(as_complex(face[UPPER_LIP].mean(0)) + level * unit).astype(np.float32)
 
 
 def lip_drop(face: Points) -> float:
@@ -67,19 +73,19 @@ def _generic_row(texture: Array, neutral: Points) -> Array:
 
 def _toothiest(cues: Cues) -> int | None:
     """The number of the frontal smile that shows the upper teeth best, if any does."""
-    shows = np.minimum(cues.opening, 0.09) * (1 + cues.smile.clip(0, 1)) * (np.abs(cues.turn[:, 0]) < 0.06)
+    shows = np.minimum(cues.opening, 0.09) * (1 + cues.smile.clip(0, 1)) * (np.abs(cues.turn[:, 0]) < _FRONTAL)
     best = int(shows.argmax())
     # Talking shows mostly the lower teeth. If the lips never close, the face at rest is itself half a smile.
     least_smile = 0.1 if cues.opening.min() > _TOOTHY / 2 else 0.6
     return best if _TOOTHY < cues.opening[best] < _GAPING and cues.smile[best] > least_smile else None
 
 
-def _with_own(row: Array, frame: Array, smile: Cues, lips: Array) -> Array | None:
+def _with_own(row: Array, frame: Array, smile: Points, lips: Array) -> Array | None:
     """The row with the teeth of one smiling frame laid over it; None if too little there is paler than the `lips`."""
     places = tooth_places(smile, row.shape)
     seen = sample(frame.astype(np.float32), places, cv2.INTER_CUBIC)
-    _, under, over = smile.lips.gap(*places.transpose(2, 0, 1)[:, None])
-    depth = np.minimum(under, over)[0]  # inside the nearer lip, in face widths
+    _, under, over = Lips(smile, opening := float(lip_gap(normalised(smile)))).gap(as_complex(places), opening)
+    depth = np.minimum(under, over)  # inside the nearer lip, in face widths
     pale = seen[..., 1] / (seen[..., 0] + 1) - lips[1] / (lips[0] + 1)  # green over red, which light hardly changes
     inside = (depth > 0.003) & (row[..., 3] > 0.5)
     white = inside & (pale > 0.08) & (seen[..., 1] > 1.1 * lips[1])
@@ -90,15 +96,16 @@ def _with_own(row: Array, frame: Array, smile: Cues, lips: Array) -> Array | Non
     return np.dstack([mixed(colours, seen, share), row[..., 3]])
 
 
-def fit_teeth(texture: Array, neutral: Points, cues: Cues, frames: Array, numbers: Array) -> dict[str, Array]:
-    """`cues` are those of `frames[numbers]`."""
-    row, lips = _generic_row(texture, neutral), lip_colour(frames[numbers[0]], cues.points[0])
+def fit_teeth(texture: Array, textures: Textures) -> dict[str, Array]:
+    """`texture` is the person's at rest."""
+    neutral, frames, faces, numbers = textures.neutral, textures.footage.frames, textures.footage.landmarks, textures.chosen
+    row, lips = _generic_row(texture, neutral), lip_colour(frames[numbers[0]], faces[numbers[0]])
     drop = lip_drop(neutral) - float(generic().drop[0])
     scale = np.clip(np.ptp(normalised(neutral)[MOUTH, 0]) / _USUAL_MOUTH, 1, 1.15)
-    if (best := _toothiest(cues)) is not None:
-        own = _with_own(row, frames[numbers[best]], cues_of(cues.points[best][None], neutral), lips)
+    if (best := _toothiest(textures.cues)) is not None:
+        own = _with_own(row, frames[numbers[best]], faces[numbers[best]], lips)
         if own is not None:
-            row, drop, scale = own, lip_drop(cues.points[best]), 1.0
+            row, drop, scale = own, lip_drop(faces[numbers[best]]), 1.0
     return {
         "teeth.row": row.astype(np.float16),
         "teeth.drop": np.array([drop]),

@@ -9,7 +9,6 @@ from torch import nn
 
 from reenact.lfc.devices import mixed_precision
 from reenact.lfc.gan.networks import Generator, from_network, to_network
-from reenact.lfc.head.pixels import Grid
 from reenact.plumbing.arrays import Array
 from reenact.plumbing.model_files import require
 from reenact.settings import Preset
@@ -30,8 +29,8 @@ class Inference:
         self._generator, self._device = loaded(lambda: Generator(preset), tensors, device), device
         self._turn = Lock() if device.type == "mps" else nullcontext()  # that backend is not safe to share
 
-    def __call__(self, maps: Grid, prior: Grid | None = None, share: Grid | None = None) -> Grid:
-        """uint8 pictures for landmark maps and, if it corrects one, the prior's pictures; in the library they came in.
+    def __call__(self, maps: Array, prior: Array | None = None, share: Array | None = None) -> Array:
+        """uint8 pictures for landmark maps and, if it corrects one, the prior's pictures.
 
         `share` is how much of the correction each pixel takes.
         """
@@ -42,5 +41,4 @@ class Inference:
                 made = self._generator(condition).float()
             if share is not None:
                 made = torch.lerp(condition[:, 3:], made, torch.as_tensor(share, device=self._device)[:, None])
-            pictures = from_network(made).contiguous()
-            return pictures if isinstance(maps, torch.Tensor) else pictures.cpu().numpy()
+            return from_network(made).contiguous().cpu().numpy()

@@ -5,7 +5,7 @@ import numpy as np
 
 from reenact.face.landmarks import ramp
 from reenact.lfc.head.cues import Cues
-from reenact.lfc.head.pixels import Pixels
+from reenact.lfc.head.pixels import sampled
 from reenact.plumbing.arrays import Array
 
 SIDE = 31
@@ -29,12 +29,11 @@ def tables(cues: Cues) -> dict[str, Array]:
         counts = np.zeros((SIDE, SIDE), np.float32)
         np.add.at(counts, tuple(np.round(_places(cues, part)).astype(int).T), 1)
         nearby = cv2.GaussianBlur(counts, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_CONSTANT)
-        enough = max(_ENOUGH, _SHARE[part] * len(cues.points))
+        enough = max(_ENOUGH, _SHARE[part] * len(cues.faces))
         made[f"{part}.known"] = ramp(nearby * (2 * np.pi * down * across), enough, 2.5 * enough).astype(np.float32)
     return made
 
 
 def unknown(tensors: dict[str, Array], cues: Cues, part: str) -> Array:
     """(batch,): 0 where the footage shows this part as each face has it, and 1 where it never does."""
-    y, x = Pixels().put(_places(cues, part).T[:, None, None])
-    return 1 - Pixels().sample(tensors[f"{part}.known"][None, ..., None], x, y).ravel()
+    return 1 - sampled(tensors[f"{part}.known"], _places(cues, part)[None, :, ::-1])[0]

@@ -5,7 +5,6 @@ from dataclasses import asdict, fields
 import numpy as np
 
 from reenact.lfc.head.cues import PARTS, PLAIN, Cues
-from reenact.lfc.head.pixels import Grid, Pixels
 from reenact.lfc.head.regression import FEW_FRAMES, Regression, fit_regression
 from reenact.plumbing.arrays import Array
 
@@ -24,18 +23,18 @@ def region(box: Array) -> tuple[slice, ...]:
 class Layer:
     """The first weight is `Cues.generic`, if there is a picture for it; the rest are regressed on the landmarks."""
 
-    def __init__(self, tensors: dict[str, Array], name: str, pixels: Pixels) -> None:
+    def __init__(self, tensors: dict[str, Array], name: str) -> None:
         self.regression = Regression(**{field.name: tensors[f"{name}.{field.name}"] for field in fields(Regression)})
         basis, self._part = tensors[f"{name}.basis"], name if name in PARTS else "face"
         padded = np.zeros((*basis.shape[:3], 4 if name in PARTS else 2), np.float32)  # whole pixels add much faster
         padded[..., : basis.shape[3]] = basis
-        self._pixels, self._shape, self.rank = pixels, padded.shape[1:], len(basis)
-        self._basis = pixels.put(padded.reshape(len(basis), np.prod(self._shape)))
+        self._shape, self.rank = padded.shape[1:], len(basis)
+        self._basis = padded.reshape(len(basis), np.prod(self._shape))
 
-    def draw(self, cues: Cues, codes: Array | None = None) -> Grid:
+    def draw(self, cues: Cues, codes: Array | None = None) -> Array:
         """(batch, height, width, channels). `codes` stand in for what the regression would give."""
         codes = self.regression(cues.features[self._part]) if codes is None else codes
-        weights = self._pixels.put(np.hstack([cues.generic[:, : self.rank - codes.shape[1]], codes]))
+        weights = np.hstack([cues.generic[:, : self.rank - codes.shape[1]], codes]).astype(np.float32)
         drawn = weights * self._basis if self.rank == 1 else weights @ self._basis  # BLAS is slow at the first
         return drawn.reshape(len(codes), *self._shape)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.face.landmarks import as_complex, ramp, width
 from reenact.face.layout import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS
-from reenact.lfc.head.pixels import Grid, Pixels, mixed
+from reenact.lfc.head.pixels import mixed, sampled
 from reenact.plumbing.arrays import Array, Points
 
 _IRIS = 0.26  # its radius, with a margin
@@ -26,16 +26,20 @@ def eyes_box(face: Points, size: int) -> Array:
     return np.clip(np.r_[face[EYES].min(0) - margin, face[EYES].max(0) + margin * (1, 0.6) + 2], 0, size).astype(int)
 
 
-def _lid(u: Grid, curve: Grid) -> Grid:
+def _single(values: Array) -> Array:
+    return np.ascontiguousarray(values, np.float32)
+
+
+def _lid(u: Array, curve: Array) -> Array:
     return u * (1 - u) * (curve[0] + curve[1] * u)
 
 
 class Lids:
-    def __init__(self, picture: Array, face: Points, pixels: Pixels) -> None:
+    def __init__(self, picture: Array, face: Points) -> None:
         """`picture` is a square RGB one of 0 to 255, whose eyes are as the landmarks `face` say."""
-        self._pixels, self.box = pixels, eyes_box(face, len(picture))
+        self.box = eyes_box(face, len(picture))
         left, top, right, bottom = self.box
-        self._picture = pixels.put(picture[None, top:bottom, left:right, :3])
+        self._picture = _single(picture[top:bottom, left:right, :3])
         points = as_complex(face - (left, top))
         start, end = points[EYE_CORNERS].T
         start, axis = start - _BEYOND_CORNERS * (end - start), (end - start) * EYE_WIDTH
@@ -52,11 +56,11 @@ class Lids:
         within = np.clip(own.real, 0, 1)
         upper, lower = _lid(within, curves[0][:, eye]), _lid(within, curves[1][:, eye])
         pupil = np.clip(((points[PUPILS] - start) / axis).real, 0.3, 0.7)[eye]
-        self._u, self._v, self._upper, self._gap = map(pixels.put, (own.real, own.imag, upper, (lower - upper).clip(0)))
-        self._curves, self._pupil, self._right = pixels.put(curves[..., eye]), pixels.put(pupil), pixels.put(1.0 * eye)
-        self._frame = pixels.put(np.array([f(z[eye]) for z in (start, axis) for f in (np.real, np.imag)]))
+        self._u, self._v, self._upper, self._gap = map(_single, (own.real, own.imag, upper, (lower - upper).clip(0)))
+        self._curves, self._pupil, self._right = _single(curves[..., eye]), _single(pupil), _single(1.0 * eye)
+        self._frame = _single(np.array([f(z[eye]) for z in (start, axis) for f in (np.real, np.imag)]))
         self._pixel = float(1 / np.abs(axis).mean())
-        self._skin = pixels.put(self._lid_skin(picture[top:bottom, left:right, :3], own, upper, lower))
+        self._skin = _single(self._lid_skin(picture[top:bottom, left:right, :3], own, upper, lower))
 
     def _lid_skin(self, picture: Array, own: Array, upper: Array, lower: Array) -> Array:
         """What a closed lid looks like: the skin round the eye, in its own light, rounded by the eyeball."""
@@ -70,18 +74,19 @@ class Lids:
         rounded = 0.84 + 0.2 * np.exp(-np.square((own.real - 0.5) / 0.33) - np.square((own.imag + 0.07) / 0.17))
         return total[..., :3] / total[..., 3:] * rounded[..., None]
 
-    def _read(self, u: Grid, v: Grid) -> Grid:
+    def _read(self, u: Array, v: Array) -> Array:
         x, y, across, down = self._frame
-        return self._pixels.sample(self._picture, x + u * across - v * down, y + u * down + v * across, cubic=True)
+        at = np.stack([x + u * across - v * down, y + u * down + v * across], -1)
+        return sampled(self._picture, at.reshape(-1, *at.shape[2:]), cv2.INTER_CUBIC).reshape(*at.shape[:3], 3)
 
-    def change(self, openness: Array, gaze: Array, squint: Array) -> Grid:
+    def change(self, openness: Array, gaze: Array, squint: Array) -> Array:
         """(batch, height, width, 3) to add within `box`.
 
         `openness` is (batch, 2), as a share of the picture's own; `gaze` is (batch, 2), a shift in eye widths;
         `squint` is (batch,), the share of the closing that the lower lids do.
         """
         values = np.c_[1 - openness.clip(0, MOST_OPEN), gaze.clip((-0.22, -0.08), (0.22, 0.12)), squint]
-        one, other, across, down, squint = self._pixels.put(values.T[..., None, None])
+        one, other, across, down, squint = _single(values.T[..., None, None])
         closing = one + self._right * (other - one)
         fall, rise = closing * (1 - squint) * self._gap, closing * squint * self._gap
         above, below = self._upper + fall - self._v, self._v - (self._upper + self._gap - rise)  # of the moved lids
@@ -89,24 +94,24 @@ class Lids:
         skin = self._moved_skin(above, below, fall, rise)
         ball = self._eyeball(across, down)
         ball = ball * (1 - 0.5 * closing.clip(0) * ramp(above, -0.14, 0))[..., None]  # the lid's shadow
-        xp, pixel = self._pixels.xp, self._pixel
-        between = (0.5 - xp.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
-        lashes = xp.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
+        pixel = self._pixel
+        between = (0.5 - np.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
+        lashes = np.exp(-((above / (0.035 + 0.3 * pixel)) ** 2)) * ramp(closing, 0.4, 1) * ramp(self._gap, 0, 0.1)
         return mixed(skin, ball, between) * (1 - 0.55 * lashes[..., None]) - self._picture
 
-    def _moved_skin(self, above: Grid, below: Grid, fall: Grid, rise: Grid) -> Grid:
+    def _moved_skin(self, above: Array, below: Array, fall: Array, rise: Array) -> Array:
         """The skin, stretched to follow the lids. The part of the upper lid that a blink unfolds is made up."""
-        xp, u, v = self._pixels.xp, self._u, self._v
+        u, v = self._u, self._v
         stretch = ((above - _LASHES) / (_REACH + abs(fall))).clip(0, 1)
-        skin_v = xp.where(above > below, v - fall * (1 - stretch), v + rise * (1 - below / _REACH).clip(0, 1))
+        skin_v = np.where(above > below, v - fall * (1 - stretch), v + rise * (1 - below / _REACH).clip(0, 1))
         uncovered = ramp(above, 0.6 * _LASHES, 1.6 * _LASHES) * ramp(fall + 1.8 * _LASHES - above, 0, 1.5 * _LASHES)
         return mixed(self._read(u + 0 * above, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
 
-    def _eyeball(self, across: Grid, down: Grid) -> Grid:
+    def _eyeball(self, across: Array, down: Array) -> Array:
         """The eye with its gaze shifted. The iris moves whole, and the white stretches between it and the corners."""
-        xp, u, v, pupil = self._pixels.xp, self._u, self._v, self._pupil + across
-        follows = xp.minimum(u / (pupil - _IRIS).clip(0.12), (1 - u) / (1 - pupil - _IRIS).clip(0.12)).clip(0, 1)
+        u, v, pupil = self._u, self._v, self._pupil + across
+        follows = np.minimum(u / (pupil - _IRIS).clip(0.12), (1 - u) / (1 - pupil - _IRIS).clip(0.12)).clip(0, 1)
         ball_u = (u - across * follows).clip(0, 1)
         top, bottom = _lid(ball_u, self._curves[0]), _lid(ball_u, self._curves[1])
         inset = (0.3 * abs(across) + abs(down)).clip(0, 0.05) - 0.02  # or the lids' own edges would be read
-        return self._read(ball_u, xp.minimum(xp.maximum(v - down * follows, top + inset), bottom - inset))
+        return self._read(ball_u, np.minimum(np.maximum(v - down * follows, top + inset), bottom - inset))

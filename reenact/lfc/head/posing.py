@@ -1,12 +1,12 @@
-"""The target's landmarks for a `Motion`, within what a flat picture of them can show."""
+"""What the target does for a `Motion`, within what they can show."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reenact.aflc.motion import Motion
-from reenact.face.in_frame import kept_in_frame
-from reenact.face.landmarks import eased, eye_middles, gaze, inverse, mouth_width, transform, uncrossed, upright
+from reenact.face.in_frame import MAX_ROLL, MAX_SHIFT, MAX_ZOOM
+from reenact.face.landmarks import eased, eye_middles, gaze, mouth_width, uncrossed
 from reenact.face.layout import (
     BROWS,
     CHEEK,
@@ -23,16 +23,17 @@ from reenact.face.layout import (
     UPPER_LIDS,
     WHOLE_UPPER_LIP,
 )
-from reenact.face.pose import split_pose
+from reenact.face.pose import NECK, Pose
 from reenact.face.proportion import average_face, in_proportion
-from reenact.face.shapes import shapes, smile_shown
+from reenact.face.shapes import smile_shown
+from reenact.face.solid import Solid
 from reenact.plumbing.arrays import Array, Points
 
-# Radians of yaw and of pitch. One picture takes the first pair without tearing; footage extends it.
-_LEAST_TURN, _MOST_TURN = (0.36, 0.18), (0.6, 0.4)
-_LEAST_SHOWN_BY_VIDEO = (0.415, 0.17)  # it is softer than a photo, and takes more stretching
-_BEYOND_SHOWN = 1.3  # a limit is only eased toward, so it lies past the largest turn that is to be shown
-_NEARLY_FRONTAL, _LEAST_YAW_ASIDE = 0.16, 0.15
+# Radians of yaw and of pitch that a head drawn from one picture takes: 40 and 25 degrees.
+_FROM_A_PICTURE = np.radians([40, 25])
+_MOST_TURN = np.radians([55, 35])  # whatever the footage shows. Beyond, a texture seen from the front has too little.
+_EASED_OVER = 0.3  # of a limit: a larger turn bends toward that much more, and never passes it
+_LEAST_TURN = 0.05  # radians
 
 _FROM_CHIN = np.abs(CHEEK - CHIN_TIP) / CHIN_TIP  # along the outline: 0 at the chin, and 1 at the ears
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose
@@ -53,32 +54,33 @@ _RAISED[NOSE_BASE] = 0.3, 0.2, 0.1, 0.2, 0.3
 _RAISED[WHOLE_UPPER_LIP] = 1, 0.7, 0.5, 0.4, 0.5, 0.7, 1, 1, 0.5, 0.4, 0.5, 1
 _JAW = np.cos(np.pi / 2 * _FROM_CHIN) ** 4  # how far each point of the outline drops with the chin
 _CHIN_FOLLOWS, _CHIN_SLACK = 0.65, 0.01  # the least share of the lower lip's drop, beyond so many face widths
-# The share of the outline's depth that a turn does not move. On the far side the outline is no longer the ear but the
-# cheek, which is much nearer the front. The depths are an average of both sides, so the near ear lies a little deeper;
-# but its jaw must not bulge.
-_FAR, _NEAR = 0.45, np.interp(_FROM_CHIN, (0.5, 1), (0.35, -0.2))
+
+
+@dataclass(frozen=True)
+class Stance:
+    """The target's own pose and expression, as `Solid` takes them."""
+
+    pose: Pose
+    expression: Points
+    values: Array  # the `Motion`'s, which say how the skin creases
+    exact: bool  # its values are then only a guess from landmarks
 
 
 def turns_shown(track: Array, neutral: Points) -> Array:
     """(2, 2): how far a person turns in their footage. The rows are the two directions, the columns yaw and pitch."""
-    head = shapes().head(neutral)
-    poses = [split_pose(points, head)[0] for points in track]
-    return np.quantile([(pose.yaw, pose.pitch) for pose in poses], (0.02, 0.98), axis=0) * [[-1], [1]]
+    solid = Solid(neutral)
+    poses = [solid.fitted(points)[0] for points in track]
+    return (np.quantile([(pose.yaw, pose.pitch) for pose in poses], (0.02, 0.98), axis=0) * [[-1], [1]]).clip(0)
 
 
-def turns_allowed(track: Array, neutral: Points, *, photos: bool) -> Array:
-    """What a target keeps of `turns_shown`."""
-    return np.maximum(turns_shown(track, neutral), 0 if photos else _LEAST_SHOWN_BY_VIDEO)
-
-
-def _turn_limits(target: Points, turns: Array | float) -> Array:
-    """(2, 2) radians that the target's head never passes, laid out as `turns_shown` is."""
-    limits = np.clip(_BEYOND_SHOWN * np.broadcast_to(turns, (2, 2)), _LEAST_TURN, _MOST_TURN)
-    # A target seen from the side has little left to show on its far side, and nothing to turn back with.
-    aside = split_pose(target, shapes().head(shapes().mean))[0].yaw * np.array([-1, 1])
-    spent = np.maximum(1.3 * aside, -0.8 * aside)  # turning further costs more than turning back
-    limits[:, 0] = np.maximum(_LEAST_YAW_ASIDE, limits[:, 0] - (spent - _NEARLY_FRONTAL).clip(0))
-    return limits
+def _turn_limits(facing: Pose, turns: Array | float, *, solid: bool) -> Array:
+    """(2, 2) radians that the target's head turns in full, laid out as `turns_shown` is."""
+    shown = np.broadcast_to(turns, (2, 2))
+    if not solid:
+        return shown.clip(_LEAST_TURN)
+    # Someone who is turned already has that much less to go.
+    spent = (np.array([facing.yaw, facing.pitch]) * [[-1], [1]]).clip(0)
+    return np.minimum(np.maximum(shown, _FROM_A_PICTURE - spent / 2), _MOST_TURN - spent).clip(_LEAST_TURN)
 
 
 def _smile_within(expression: Points, room: float) -> Points:
@@ -93,26 +95,31 @@ def _smile_within(expression: Points, room: float) -> Points:
 
 
 class Posing:
-    def __init__(self, target: Points, turns: Array | float = 0.0) -> None:
-        """`turns` is what `turns_allowed` gave for the target's footage. Without it, a photo's limits hold."""
-        self._limits = _turn_limits(target, turns)
+    def __init__(self, target: Points, turns: Array | float = 0.0, *, solid: bool = True) -> None:
+        """`turns` is what the target's footage showed. A `solid` head, unlike a generator alone, can show more."""
+        self.solid, self._target = Solid(target), target
+        self._limits = _turn_limits(self.solid.facing, turns, solid=solid)
         self._smile_room = max(_LEAST_SMILE_ROOM, _SMILE_ROOM - _ROOM_PER_SMILE * smile_shown(target))
-        self._target, self._head = target, shapes().head(target)
-        self._into_picture = inverse(upright(target, 1.0, np.zeros(2)))
+
+    def stance(self, motion: Motion) -> Stance:
+        if motion.exact:
+            return Stance(*self.solid.fitted(motion.projected(self._target)), motion.values, exact=True)
+        pose = motion.pose
+        angles = np.array([pose.yaw, pose.pitch])
+        limits = np.where(angles < 0, *self._limits)
+        full = angles.clip(-limits, limits)
+        yaw, pitch = full + _EASED_OVER * limits * np.tanh((angles - full) / (_EASED_OVER * limits))
+        zoom, tilt = float(np.exp(eased(np.log(pose.scale), MAX_ZOOM))), float(eased(pose.roll, MAX_ROLL))
+        turned, neck = Pose(yaw, pitch, tilt, zoom, np.zeros(2)), self.solid.neck
+        position = neck[:2] + eased(pose.neck - NECK[:2], MAX_SHIFT) - turned.camera @ neck
+        return Stance(replace(turned, position=position), self._worn(motion.expression), motion.values, exact=False)
 
     def landmarks(self, motion: Motion) -> Points:
-        if motion.exact:
-            return motion.projected(self._target)
-        angles = np.array([motion.pose.yaw, motion.pose.pitch])
-        yaw, pitch = eased(angles, np.where(angles < 0, self._limits[0], self._limits[1]))
-        expression = self._worn(motion.expression)
-        far = np.sign(yaw) * np.sign(self._head[CHEEK, 0]) > 0
-        expression[CHEEK, 0] += np.where(far, _FAR, _NEAR) * np.sin(yaw) * np.maximum(0, -self._head[CHEEK, 2])
-        level = replace(motion.pose, yaw=yaw, pitch=pitch).project(self._head, expression)
-        return kept_in_frame(transform(self._into_picture, level), self._target)
+        stance = self.stance(motion)
+        return self.solid.landmarks(stance.pose, stance.expression)
 
     def _worn(self, expression: Points) -> Points:
-        face = self._head[:, :2]
+        face = self.solid.points[:, :2]
         wanted = _smile_within(in_proportion(expression, average_face(), face), self._smile_room)
         # dlib leaves the chin behind when a mouth opens wide, which would crush the skin between them.
         behind = _CHIN_FOLLOWS * wanted[LOWER_LIP_BOTTOM[1], 1] - wanted[CHIN_TIP, 1] - _CHIN_SLACK

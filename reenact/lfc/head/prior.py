@@ -1,28 +1,41 @@
-"""The appearance prior: pictures of the target for any landmarks, without a network.
+"""The appearance prior: pictures of the target in any stance, without a network.
 
-A texture of the person at rest takes what expressions do to faces in general (folds, lids, gaze), then what the footage
-adds to that. It is warped to the landmarks, given teeth if need be, and laid on a background that stands still.
+A texture of the person at rest takes what expressions do to faces in general (creases, lids, gaze), then what the
+footage adds to that. It is drawn on the head's surface, given teeth if need be, and laid on a still background.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from reenact.face.landmarks import width
-from reenact.lfc.head.cues import PARTS, Cues, cues_of
+from reenact.face.solid import Solid
+from reenact.lfc.head.creases import Creases
+from reenact.lfc.head.cues import PARTS, Cues
 from reenact.lfc.head.footage_range import unknown
-from reenact.lfc.head.geometry import Geometry
 from reenact.lfc.head.layer import Layer, region
 from reenact.lfc.head.lids import Lids
-from reenact.lfc.head.pixels import Grid, Pixels
+from reenact.lfc.head.nape import Nape
+from reenact.lfc.head.own_smile import OwnSmile
+from reenact.lfc.head.pixels import over, sampled
+from reenact.lfc.head.raster import rasterised, soften_edges
+from reenact.lfc.head.surface import GRID, Surface
 from reenact.lfc.head.teeth import Teeth
-from reenact.plumbing.arrays import Array, Points
+from reenact.plumbing.arrays import Array, Picture
 
-_MOST_PER_WEIGHT = 1.6  # of `Cues.smile`. A real smile gives 0.7 to 1.5 of it for each 1 of its weight.
+_SQUINT = (0.12, 0.4)  # the share of the eyes' closing that the lower lids do: always, and in a broad smile
+_MOUTH_DOUBT = 0.4  # of what the footage taught of a mouth, given up for one that it never showed
 
 
-def eyes_change(lids: Lids, cues: Cues) -> Grid:
-    squint = (0.12 + 0.4 * cues.smile.clip(0, 1)) * cues.openness.mean(1).clip(0.3, 1)
+@dataclass(frozen=True)
+class Drawing:
+    picture: Picture
+    at: Array  # (size, size, 2): each pixel's place on the texture
+    mouth: tuple[tuple[slice, slice], Array] | None  # where generic teeth were drawn, and how much of each pixel
+
+
+def eyes_change(lids: Lids, cues: Cues) -> Array:
+    squint = (_SQUINT[0] + _SQUINT[1] * cues.smile.clip(0, 1)) * cues.openness.mean(1).clip(0.3, 1)
     return lids.change(cues.openness, cues.gaze, squint)
 
 
@@ -34,7 +47,8 @@ def halved(tensors: dict[str, Array]) -> dict[str, Array]:
         blocks = pictures.reshape(count, down // 2, 2, across // 2, 2, channels).mean((2, 4), np.float32)
         return (blocks.round() if pictures.dtype == np.uint8 else blocks).astype(pictures.dtype)
 
-    result = tensors | {name: half(tensors[name][None])[0] for name in ("texture", "background")}
+    pictures = ("texture", "background", "nape", "smile.picture")
+    result = tensors | {name: half(tensors[name][None])[0] for name in pictures}
     result |= {"drift.basis": tensors["drift.basis"] / 2, "eyes.drawn": tensors["eyes.drawn"][::2, ::2]}
     for part in PARTS:
         result |= {f"{part}.basis": half(tensors[f"{part}.basis"]), f"{part}.box": tensors[f"{part}.box"] // 2}
@@ -42,54 +56,54 @@ def halved(tensors: dict[str, Array]) -> dict[str, Array]:
 
 
 class Prior:
-    def __init__(self, tensors: dict[str, Array], neutral: Points, pixels: Pixels) -> None:
-        texture = tensors["texture"]
-        self.pixels, self.geometry = pixels, Geometry(len(texture), neutral, pixels)
-        self._texture = pixels.put(texture[None])
-        self._background = pixels.picture(tensors["background"])
-        self._on_face = pixels.put(tensors["on_face"][None, ..., None])
-        self._lids, self._teeth = (
-            Lids(texture.astype(np.float32), neutral, pixels),
-            Teeth(tensors, width(neutral), pixels),
-        )
-        self._drift = Layer(tensors, "drift", pixels)
-        self._parts = {name: (Layer(tensors, name, pixels), region(tensors[f"{name}.box"])) for name in PARTS}
+    def __init__(self, tensors: dict[str, Array], solid: Solid) -> None:
+        self._tensors, self._texture = tensors, tensors["texture"].astype(np.float32)
+        self.surface = Surface(len(self._texture), solid, tensors["relief"], tensors["texture"][..., 3])
+        self._lids, self._teeth = Lids(self._texture, solid.neutral), Teeth(tensors, self.surface)
+        self._creases, self._nape = Creases(tensors, self.surface), Nape(tensors["nape"], solid)
+        self._own_smile, self._drift = OwnSmile(tensors, self.surface), Layer(tensors, "drift")
+        self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
         # Photos show no range to leave, and there the mouth's part is simply the person's own smile.
-        eyes = np.repeat(tensors["eyes.drawn"][..., None], 4, 2) / 255
-        self._doubts = {"eyes": pixels.put(eyes), "mouth": 0.4 * float(tensors["mouth.known"].max())}
-        self._tensors = tensors
+        eyes = np.repeat(tensors["eyes.drawn"][..., None], 4, 2).astype(np.float32) / 255
+        self._doubts = {"eyes": eyes, "mouth": np.float32(_MOUTH_DOUBT * tensors["mouth.known"].max())}
 
-    def draw(
-        self,
-        points: Array,
-        codes: dict[str, Array] | None = None,
-        *,
-        smiles: Array | float = np.inf,
-        skin: bool = False,
-    ) -> tuple[Grid, Grid]:
-        """uint8 pictures for (batch, 70, 2) landmarks; and, if asked, how much of each pixel a generator may change.
+    def draw(self, cues: Cues, codes: dict[str, Array] | None = None) -> Drawing:
+        """For the cues of one face. `codes` stand in for what each part's regression would give."""
+        (stance,), surface = cues.stances, self.surface
+        strange = {name: float(unknown(self._tensors, cues, name)[0]) for name in self._doubts}
+        texture = self._dressed(cues, codes, strange)
+        self._nape.uncover(texture, stance.pose)
+        places = surface.posed(stance, float(cues.opening[0]), self._drift.draw(cues)[0])
+        at, depth = rasterised(places, surface.at, surface.triangles, surface.size)
+        layer = cv2.remap(texture, at, None, cv2.INTER_CUBIC)
+        unseen = strange["mouth"] * (1 - self._own_smile.nearness(cues))
+        mouth = self._teeth.draw(layer, at, places, cues, unseen) if unseen else None
+        picture = over(layer, self._nape.on(self._tensors["background"], stance.pose))
+        soften_edges(picture, texture, places, surface.at, surface.triangles, depth)
+        return Drawing(picture, at, mouth)
 
-        `codes` stand in for what each part's regression would give. `smiles` is the weight of each face's smile,
-        if that is known; otherwise any wide mouth is drawn as one.
-        """
-        cues, geometry = cues_of(points, self.geometry.neutral), self.geometry
-        cues = replace(cues, smile=np.minimum(cues.smile, _MOST_PER_WEIGHT * np.maximum(0, smiles)))
-        textures = self.pixels.xp.concatenate([self._texture] * len(points))
+    def _dressed(self, cues: Cues, codes: dict[str, Array] | None, strange: dict[str, float]) -> Array:
+        """The texture, with all that this expression does to it."""
+        textures = self._texture[None].copy()
         textures[region(self._lids.box)][..., :3] += eyes_change(self._lids, cues)
-        strange = {name: unknown(self._tensors, cues, name) for name in self._doubts}
         for name, (part, box) in self._parts.items():
             if part.rank:
                 change = part.draw(cues, codes[name] if codes else None)
-                if name in strange and strange[name].any():
-                    change *= 1 - self.pixels.put(strange[name][:, None, None, None]) * self._doubts[name]
+                if strange.get(name):
+                    change *= 1 - strange[name] * self._doubts[name]
                 textures[box] += change
-        field, lips = geometry.field(cues, self._drift.draw(cues)), cues.lips.on(self.pixels)
-        layers = geometry.wrap(textures, lips, field)
-        filled = self._teeth.draw(layers, cues, lips, strange["mouth"])
-        share = None
-        if skin:  # not hair or collar, where a generator draws halos, nor teeth that it has never seen
-            share = self.pixels.enlarge(geometry.on_texture(self._on_face, field)[..., 0], geometry.size)
-            if filled:
-                share[filled[0].index] *= 1 - filled[1]
-        return self.pixels.over(layers, self._background), share
+        self._own_smile.draw(textures, cues)
+        self._creases.draw(textures, cues)
+        return textures[0]
+
+    def skin(self, drawing: Drawing) -> Array:
+        """How much of each pixel a generator may change.
+
+        Not hair or collar, where it draws halos, nor teeth that it has never seen.
+        """
+        on_face = np.pad(self._tensors["on_face"].astype(np.float32), 1)
+        share = sampled(on_face, drawing.at * (GRID / self.surface.size) + (0.5 + 0.5 * GRID / self.surface.size))
+        if drawing.mouth:
+            share[drawing.mouth[0]] *= 1 - drawing.mouth[1]
+        return share

@@ -1,0 +1,51 @@
+"""What a turn uncovers behind the jaw and the ear: the neck, and the hair on the back of the skull."""
+
+import cv2
+import numpy as np
+
+from reenact.face.landmarks import ramp, similarity, transform
+from reenact.face.pose import Pose
+from reenact.face.solid import Solid
+from reenact.face.warp import pixel_grid
+from reenact.lfc.head.pixels import over
+from reenact.plumbing.arrays import Array, Picture
+
+_SHOWN_FROM, _REPLACES_FROM = (0.03, 0.12), (0.12, 0.25)  # radians of yaw. With less, it lies behind the face.
+
+
+class Nape:
+    """A sheet through the neck's axis, which moves and tilts with the head but does not turn."""
+
+    def __init__(self, sheet: Array, solid: Solid) -> None:
+        """`sheet` lies as in the picture of the person at rest. It is RGBA, and then how far it replaces the texture.
+
+        That is beside the jaw, where the head's surface would drag the neck's outline along.
+        """
+        left, top, across, down = cv2.boundingRect(sheet[..., 3:].max(2))
+        self._solid, self._box = solid, np.s_[top : top + down + 1, left : left + across + 1]
+        self._sheet = sheet[self._box][..., :4].astype(np.float32)
+        self._corners = np.array([(0, 0), (across, 0), (0, down), (across, down)]) + (left, top)
+        on_the_left = transform(solid.to_level, pixel_grid(len(sheet))[self._box])[..., 0] < solid.neck[0]
+        self._through = [(sheet[self._box][..., 4] * side / 255).astype(np.float32) for side in (~on_the_left, on_the_left)]
+
+    def uncover(self, texture: Array, pose: Pose) -> None:
+        """Let it through the RGBA texture, in place, on the side that a turn brings into view."""
+        if shown := float(ramp(np.abs(pose.yaw), *_REPLACES_FROM)):
+            texture[self._box][..., 3] *= 1 - shown * self._through[int(pose.yaw > 0)]
+
+    def on(self, background: Picture, pose: Pose) -> Picture:
+        if not (shown := float(ramp(np.abs(pose.yaw), *_SHOWN_FROM))):
+            return background
+        neck = self._solid.neck
+        start, end = transform(self._solid.into_picture, np.array([neck[:2], pose.camera @ neck + pose.position]))
+        matrix = similarity(pose.scale, pose.roll, start, end)
+        corners = transform(matrix, self._corners)
+        low, high = (np.clip(end(corners, 0), 0, len(background)).astype(int) for end in (np.min, np.max))
+        if (high <= low).any():
+            return background
+        matrix[:, 2] = corners[0] - low
+        layer = cv2.warpAffine(self._sheet, matrix, (high - low).tolist())
+        layer[..., 3] *= shown
+        result, box = background.copy(), np.s_[low[1] : high[1], low[0] : high[0]]
+        result[box] = over(layer, background[box])
+        return result

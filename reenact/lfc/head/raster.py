@@ -1,0 +1,90 @@
+"""Drawing triangles with a depth buffer. Numba compiles these once for each machine, and they run without Python's lock.
+
+A mesh is (vertices, 3) places in the picture, with depth toward the camera, all in pixels; (vertices, 2) values; and
+(n, 3) triangles, which face the camera when their corners run clockwise.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from reenact.plumbing.arrays import Array
+
+NOTHING = -1e4  # the values and the depth of a pixel that no triangle covers
+_EDGE = 1.2  # pixels over which an edge fades, as it does in a sharp photo
+_BEHIND = 4.0  # pixels of depth from which a surface is another one, and not the same one curving away
+_OVERLAP = 1e-3  # pixels by which triangles are grown, so that rounding leaves no gap between them
+
+_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def rasterised(places: Array, values: Array, triangles: Array, size: int) -> tuple[Array, Array]:
+    """For each pixel of a square picture, the (2,) values of the nearest surface, and its depth."""
+    found, depth = np.full((size, size, 2), NOTHING, np.float32), np.full((size, size), NOTHING, np.float32)
+    _fill(places, values, triangles, found, depth)
+    return found, depth
+
+
+def soften_edges(picture: Array, texture: Array, places: Array, at: Array, triangles: Array, depth: Array) -> None:
+    """Smooth the steps, in place, wherever the head passes in front of something. `at` is on the RGBA texture."""
+    _overdraw(picture, texture, places, at, triangles, depth, np.zeros_like(depth))
+
+
+@_compiled
+def _fill(places: Array, values: Array, triangles: Array, found: Array, depth: Array) -> None:
+    last = len(depth) - 1
+    for number in range(len(triangles)):
+        a, b, c = triangles[number, 0], triangles[number, 1], triangles[number, 2]
+        x, y = places[a, 0], places[a, 1]
+        bx, by, cx, cy = places[b, 0] - x, places[b, 1] - y, places[c, 0] - x, places[c, 1] - y
+        area = bx * cy - by * cx
+        if area < 1e-6:
+            continue
+        bz, bu, bv = places[b, 2] - places[a, 2], values[b, 0] - values[a, 0], values[b, 1] - values[a, 1]
+        cz, cu, cv = places[c, 2] - places[a, 2], values[c, 0] - values[a, 0], values[c, 1] - values[a, 1]
+        left, right = max(0, math.ceil(x + min(0, bx, cx))), min(last, math.floor(x + max(0, bx, cx)))
+        top, bottom = max(0, math.ceil(y + min(0, by, cy))), min(last, math.floor(y + max(0, by, cy)))
+        per_area = 1 / area
+        for row in range(top, bottom + 1):
+            for column in range(left, right + 1):
+                to_b = ((column - x) * cy - (row - y) * cx) * per_area  # the shares of the way to each corner
+                to_c = ((row - y) * bx - (column - x) * by) * per_area
+                if min(to_b, to_c, 1 - to_b - to_c) < -_OVERLAP:
+                    continue
+                z = places[a, 2] + to_b * bz + to_c * cz
+                if z > depth[row, column]:
+                    depth[row, column] = z
+                    found[row, column, 0] = values[a, 0] + to_b * bu + to_c * cu
+                    found[row, column, 1] = values[a, 1] + to_b * bv + to_c * cv
+
+
+@_compiled
+def _overdraw(
+    picture: Array, texture: Array, places: Array, at: Array, triangles: Array, depth: Array, covered: Array
+) -> None:
+    """Sander et al.'s edge overdraw. Every outline is a side of a triangle that faces away, and the rest are hidden."""
+    last = len(depth) - 1
+    for number in range(len(triangles)):
+        for side in range(3):
+            a, b, c = triangles[number, side], triangles[number, (side + 1) % 3], triangles[number, (side + 2) % 3]
+            x, y = places[a, 0], places[a, 1]
+            dx, dy = places[b, 0] - x, places[b, 1] - y
+            if dx * (places[c, 1] - y) - dy * (places[c, 0] - x) > -1e-3:
+                break
+            left, right = max(0, math.ceil(x + min(0, dx) - _EDGE)), min(last, math.floor(x + max(0, dx) + _EDGE))
+            top, bottom = max(0, math.ceil(y + min(0, dy) - _EDGE)), min(last, math.floor(y + max(0, dy) + _EDGE))
+            for row in range(top, bottom + 1):
+                for column in range(left, right + 1):
+                    along = min(1, max(0, ((column - x) * dx + (row - y) * dy) / (dx * dx + dy * dy + 1e-9)))
+                    if places[a, 2] + along * (places[b, 2] - places[a, 2]) < depth[row, column] + _BEHIND:
+                        continue
+                    u = min(last, max(0, int(at[a, 0] + along * (at[b, 0] - at[a, 0]) + 0.5)))
+                    v = min(last, max(0, int(at[a, 1] + along * (at[b, 1] - at[a, 1]) + 0.5)))
+                    apart = math.sqrt((column - x - along * dx) ** 2 + (row - y - along * dy) ** 2)
+                    cover, before = (1 - apart / _EDGE) * min(1, texture[v, u, 3] / 255), covered[row, column]
+                    if cover > before:
+                        covered[row, column], share = cover, (cover - before) / (1 - before)
+                        for channel in range(3):
+                            old, new = picture[row, column, channel], min(255, max(0, texture[v, u, channel]))
+                            picture[row, column, channel] = old + share * (new - old) + 0.5
