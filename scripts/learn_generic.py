@@ -2,58 +2,35 @@
 
     python scripts/learn_generic.py LONDON
 
-LONDON has a folder for each person, with {neutral,smiling}_front.jpg. Every photo also counts mirrored.
+Every photo also counts mirrored.
 The result is written to checkpoints/.
 """
 
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import cv2
 import numpy as np
+from average_face import DARK, FACE, NEUTRAL, SIDE, as_average, blurred, photo
+from london import learned_from
 from safetensors.numpy import save_file
 
-from reenact.face.landmarks import fit_head, outline, ramp, transform
+from reenact.face.landmarks import lip_gap, mouth_width, normalised, outline, ramp
 from reenact.face.layout import EACH_EYE, INNER_LIPS
-from reenact.face.shapes import shapes
-from reenact.face.warp import pixel_grid, resample, sample
+from reenact.face.warp import pixel_grid, sample
 from reenact.lfc.fitting.flow import flow, matched
 from reenact.lfc.fitting.generic import FILE, Generic
 from reenact.lfc.fitting.matte import distance_outside, hull
 from reenact.lfc.fitting.teeth import lip_drop, tooth_places, white_colour
 from reenact.lfc.head import teeth
-from reenact.lfc.head.cues import cues_of
-from reenact.lfc.head.geometry import Geometry
-from reenact.lfc.head.pixels import Pixels, mixed
-from reenact.media.pictures import read_picture
+from reenact.lfc.head.cues import BROAD_SMILE, MOST_SMILE
+from reenact.lfc.head.pixels import mixed
 from reenact.plumbing.arrays import Array, Picture, Points
-from reenact.tracking.follower import Follower
 
-SIDE, FACE = 256, 170
-NEUTRAL = shapes().mean * FACE + np.array([(SIDE - 1) / 2, 0.42 * SIDE])
 MOODS = ("neutral", "smiling")
 FOLDS = 1.2
 ROW = (64, 208)
-GEOMETRY = Geometry(SIDE, NEUTRAL, Pixels(), shoulders=False)
-
-
-def views(folder: Path) -> dict[str, tuple[Picture, Points]]:
-    found = {}
-    for name in MOODS:
-        photo = read_picture(folder / f"{name}_front.jpg")
-        if reading := Follower("dlib").track(photo, 0).reading:
-            points = reading.points
-            found[name] = photo, points
-    return found
-
-
-def as_average(photo: Picture, points: Points, rest: Points) -> Array:
-    """The photo with the average face's shape, at rest."""
-    matrix = fit_head(points, NEUTRAL)
-    cues = replace(cues_of(transform(matrix, points)[None], NEUTRAL), opening=cues_of(points[None], rest).opening)
-    texture = GEOMETRY.unwrap([resample(photo, matrix, SIDE, cv2.INTER_CUBIC)], cues)
-    return GEOMETRY.wrap(texture, GEOMETRY.rest.lips, GEOMETRY.field(GEOMETRY.rest))[0].clip(0, 255)
 
 
 def mirrored(grid: Array) -> Array:
@@ -68,15 +45,15 @@ def smile(people: list[dict[str, tuple[Picture, Points]]]) -> tuple[Array, Array
     total, squares = np.zeros((SIDE, SIDE, 5)), 0.0
     for person in people:
         rest = person["neutral"][1]
-        neutral, smiling = (as_average(*person[mood], rest) for mood in MOODS)
-        ratio = np.log((matched(neutral, smiling, coarseness=1, stiffness=8).clip(0) + 8) / (neutral + 8))
+        neutral, smiling = (as_average(*person[mood])[..., :3].copy() for mood in MOODS)
+        ratio = np.log((matched(neutral, smiling, coarseness=1, stiffness=8).clip(0) + DARK) / (neutral + DARK))
         ratio -= (ratio * skin).sum((0, 1)) / skin.sum()  # each photo has its own exposure
-        amount = cues_of(person["smiling"][1][None], rest).generic[0, 0]
+        amount = np.clip(mouth_width(normalised(person["smiling"][1]) - normalised(rest)) / BROAD_SMILE, 0, MOST_SMILE)
         total += amount * np.dstack([ratio, -cv2.GaussianBlur(flow(neutral, smiling, 1), (0, 0), 8)])
         squares += amount**2
     shading, drift = (skin * (each + mirrored(each)) / (2 * squares) for each in (total[..., :3], total[..., 3:]))
     # Everyone's folds lie a little apart, so their average is softer than anyone's.
-    return shading + FOLDS * (shading - cv2.GaussianBlur(shading, (0, 0), 0.04 * FACE)) * ramp(
+    return shading + FOLDS * (shading - blurred(shading, 0.04)) * ramp(
         np.abs(pixel_grid(SIDE)[..., :1] - SIDE / 2) / FACE, 0.1, 0.15
     ), drift
 
@@ -84,8 +61,8 @@ def smile(people: list[dict[str, tuple[Picture, Points]]]) -> tuple[Array, Array
 def row_of_teeth(smiles: list[tuple[Picture, Points, Points]]) -> Array:
     """The average of the widest smiles, each bent until its teeth lie on the others'."""
     rows = [
-        sample(photo.astype("f4"), tooth_places(cues_of(face[None], rest), ROW), cv2.INTER_CUBIC)
-        for photo, face, rest in smiles
+        sample(picture.astype("f4"), tooth_places(face, ROW), cv2.INTER_CUBIC)
+        for picture, face, _ in smiles
     ]
     rows = [row * (200 / np.quantile(row[24:40, 70:138], 0.8)) for row in rows]
     rows += [np.ascontiguousarray(row[:, ::-1]) for row in rows]
@@ -107,10 +84,10 @@ def row_of_teeth(smiles: list[tuple[Picture, Points, Points]]) -> Array:
 
 
 def main(london: Path) -> None:
-    people = [views(folder) for folder in sorted(london.iterdir()) if folder.is_dir()]
+    people = [{mood: photo(folder / f"{mood}_front.jpg") for mood in MOODS} for folder in learned_from(london)]
     smiles = [(*person["smiling"], person["neutral"][1]) for person in people]
-    smiles = [one for one in smiles if cues_of(one[1][None], one[2]).opening[0] > teeth.EDGE + 0.005]
-    whites = [white_colour(photo, face) for photo, face, _ in smiles]
+    smiles = [one for one in smiles if lip_gap(normalised(one[1])) > teeth.EDGE]
+    whites = [white_colour(picture, face) for picture, face, _ in smiles]
     model = Generic(
         NEUTRAL,
         *smile(people),

@@ -7,25 +7,22 @@ several volunteers. Hair, ears and shirt are those of the first, bent to that sh
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from average_face import drawn, photo, surface_of, vertices
 
 from reenact import Target, train
 from reenact.face.landmarks import outline, ramp, transform, upright
 from reenact.face.warp import resample
 from reenact.lfc.fitting.flow import matched
 from reenact.lfc.fitting.matte import distance_outside, hull
-from reenact.lfc.head.cues import cues_of
-from reenact.lfc.head.geometry import Geometry
-from reenact.lfc.head.pixels import Pixels, mixed
-from reenact.media.pictures import read_picture, write_picture
+from reenact.lfc.head.pixels import mixed
+from reenact.media.pictures import write_picture
 from reenact.plumbing.arrays import Array, Picture, Points
 from reenact.plumbing.model_files import BUNDLED
-from reenact.tracking.follower import Follower
 
 VOLUNTEERS = {
     "blend": ("094", "127", "064", "030", "134", "032"),
@@ -40,10 +37,9 @@ SIZE, FACE = 512, 205
 
 
 def framed(path: Path) -> tuple[Picture, Points]:
-    photo = read_picture(path)
-    face = Follower("dlib").track(photo, 0).reading.points
+    picture, face = photo(path)
     matrix = upright(face, FACE, np.array([0.5, 0.52]) * SIZE)
-    return resample(photo, matrix, SIZE, cv2.INTER_LANCZOS4), transform(matrix, face)
+    return resample(picture, matrix, SIZE, cv2.INTER_LANCZOS4), transform(matrix, face)
 
 
 def blurred(picture: Array, pixels: float) -> Array:
@@ -52,12 +48,9 @@ def blurred(picture: Array, pixels: float) -> Array:
 
 def blend(people: list[dict[str, tuple[Picture, Points]]], mood: str) -> Picture:
     rest, shape = (np.mean([person[name][1] for person in people], 0) for name in (MOODS[0], mood))
-    geometry, wanted = Geometry(SIZE, rest, Pixels(), shoulders=False), cues_of(shape[None], rest)
-    bent = []
-    for person in people:
-        photo, face = person[mood]
-        cues = replace(cues_of(face[None], rest), opening=cues_of(face[None], person[MOODS[0]][1]).opening)
-        bent.append(geometry.wrap(geometry.unwrap([photo], cues), wanted.lips, geometry.field(wanted))[0].clip(0, 255))
+    surface = surface_of(rest, SIZE)
+    textures = [surface.unwrap(picture, vertices(surface, face)) for picture, face in (person[mood] for person in people)]
+    bent = [drawn(surface, texture, shape).clip(0, 255) for texture in textures]
     mean = np.mean(bent, 0)
     for stiffness in (6, 3):
         closer = [matched(mean, picture, stiffness=stiffness) for picture in bent]

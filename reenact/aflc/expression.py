@@ -6,6 +6,7 @@ import numpy as np
 
 from reenact.aflc.held import BROW_DOWN, SMILE, resting_faces
 from reenact.aflc.rests import Seen
+from reenact.aflc.understated import in_full
 from reenact.face import units
 from reenact.face.landmarks import flipped, gaze, ramp
 from reenact.face.layout import LOWER_LIDS, PUPILS, UPPER_LIDS
@@ -19,6 +20,10 @@ _SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only b
 _FROWN_PER_HINT, _SURE_HINT = 2.4, 0.3  # as a frown's brows drop by dlib's reading; and the hint that counts in full
 _DEEPER = (0.35, 1.1)  # of the furrow, from no frown to a full one. Talking and nodding move it by under 0.3.
 _DEEPEST = 1.5  # of the unit: real brows drop further in a full frown than its weight of 1 takes them
+_DROOP, _POUT, _AGAINST_DROOP = units.named("mouthFrown"), units.named("mouthShrugLower"), units.named("mouthSmile", "jawOpen")
+# The mesh hints at a droop very faintly, but at 97 in 100 resting faces by under 0.01. A pushed-up chin goes with it.
+_DROOP_HINTS, _POUT_HINTS, _OUTWEIGHED = (0.01, 0.08), (0.1, 0.5), (0.1, 0.3)
+_HINTED_DROOP = 0.6  # the weight that either gives in full
 _FURROW_HIDDEN = np.radians([20, 30])  # of yaw, over which the far brow comes to lie where the furrow is measured
 
 
@@ -27,12 +32,13 @@ def expression_of(seen: Seen) -> tuple[Points, Array]:
     model, rest, pose = resting_faces(seen.reading.tracker), seen.rest, seen.reading.pose
     (shape,), in_sight = model.shapes([seen.reading]), 1 - ramp(np.abs(pose.yaw), *_OUT_OF_SIGHT)
     held = units.moved_by(rest.held)
-    moved = in_sight * (shape - rest.shape - held)
+    moved = in_sight * in_full(shape - rest.shape - held, seen.reading.tracker)
     hinted = in_sight * (model.guesses(shape, seen.reading.hints) - rest.guesses)
 
     mended = np.zeros_like(hinted)
     mended[BROW_DOWN] = _missed_frown(seen, model.from_shape[BROW_DOWN] @ moved.ravel(), hinted)
     mended[SMILE] = -_SNARL * rest.held[BROW_DOWN].mean() * hinted[SMILE].clip(0)
+    mended[_DROOP] = _missed_droop(model.from_shape[_DROOP] @ moved.ravel(), hinted)
     moved = _evened(held + moved + units.moved_by(mended), math.hypot(pose.yaw, pose.pitch))
     return in_proportion(moved, rest.shape, average_face()), (rest.held + hinted + mended).clip(0, 1)
 
@@ -47,6 +53,13 @@ def _missed_frown(seen: Seen, dropped: Array, hinted: Array) -> Array:
     )
     frown = np.maximum(by_hints, by_furrow * (1 - ramp(np.abs(seen.reading.pose.yaw), *_FURROW_HIDDEN)))
     return (frown - dropped).clip(0, 2 * frown)  # with no sign of one, raised brows are left alone
+
+
+def _missed_droop(dropped: Array, hinted: Array) -> Array:
+    """A sad mouth's corners drop by more than the landmarks say, since the creases that carry them on have none."""
+    signs = ramp(hinted[_DROOP].mean(), *_DROOP_HINTS) + ramp(hinted[_POUT].mean(), *_POUT_HINTS)
+    droop = _HINTED_DROOP * min(1, signs) * ramp(hinted[_AGAINST_DROOP].max(), *_OUTWEIGHED[::-1])
+    return (droop - dropped).clip(0, droop)
 
 
 def _evened(moved: Points, turn: float) -> Points:

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, StringConstraints
 from reenact.face.landmarks import aligned, centre, width
 from reenact.face.layout import COUNT
 from reenact.face.shapes import shapes
-from reenact.lfc.head import footage_range, relief
+from reenact.lfc.head import creases, footage_range, relief
 from reenact.lfc.head.cues import PARTS, features_of
 from reenact.lfc.head.surface import GRID
 from reenact.plumbing.arrays import Array
@@ -106,7 +106,7 @@ def _check_layout(info: TargetInfo, layout: Layout, version: int) -> None:
         left.take("prior.nape", _BYTE, size, size, 5)
         left.take("prior.smile.picture", _FLOAT, *boxes["face"])
         left.take("prior.smile.shown", _FLOAT, 2)
-        left.take("prior.creases.shown", _FLOAT, range(99))
+        left.take("prior.creases.shown", _FLOAT, creases.COUNT, 2)
     if "frame.picture" in layout:
         across = range(1, 2**15)  # OpenCV's limit
         require(math.prod(left.take("frame.picture", _BYTE, across, across, 3)) <= 3 * MAX_VIDEO_PIXELS)

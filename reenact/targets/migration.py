@@ -10,6 +10,7 @@ from reenact.face.landmarks import width
 from reenact.face.solid import Solid
 from reenact.lfc.fitting.nape import fit_nape
 from reenact.lfc.fitting.relief import fit_relief
+from reenact.lfc.head import creases
 from reenact.plumbing.arrays import Array
 
 
@@ -22,6 +23,6 @@ def from_format_2(tensors: dict[str, Array]) -> dict[str, Array]:
         "nape": fit_nape(texture, solid),
         "smile.picture": np.zeros(tensors["prior.face.basis"].shape[1:], np.float16),
         "smile.shown": np.zeros(2),
-        "creases.shown": np.zeros(1),
+        "creases.shown": np.zeros((creases.COUNT, 2)),
     }
     return tensors | {f"prior.{name}": value for name, value in head.items()}

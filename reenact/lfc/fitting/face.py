@@ -7,7 +7,8 @@ from reenact.face.landmarks import outline, ramp, width
 from reenact.face.layout import BROWS, CHIN_TIP, EACH_EYE, EYES, NOSE_ROOT, NOSE_WINGS, OUTER_LIPS
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
-from reenact.lfc.fitting.teeth import colourfulness, fit_teeth, toned
+from reenact.lfc.fitting.teeth import fit_teeth
+from reenact.lfc.head.colour import colourfulness, toned
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.head import footage_range
 from reenact.lfc.head.cues import PARTS, Cues

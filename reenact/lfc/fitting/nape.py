@@ -17,15 +17,16 @@ from reenact.plumbing.arrays import Array
 _SKULL = (-0.25, 0.55)  # a y, and half of the skull's width there. From it the outline runs straight down to the neck's.
 _NECK_AT, _NECK_HALF = (0.55, 0.7), (0.25, 0.5)  # the y between which the neck is measured; and its half width's limits
 _TOP, _BOTTOM = (-0.5, -0.35), (0.95, 0.8)  # the y over which the sheet fades
-_BESIDE_JAW = (0.0, 0.03), (0.26, 0.14)  # from the face: over which the head's own neck dissolves, and comes back
+_BESIDE_JAW = (-0.025, 0.02), (0.26, 0.14)  # from the face: over which the head's own neck dissolves, and comes back
 _BELOW_EAR, _ASIDE = (0.25, 0.35), (0.15, 0.28)  # the y and the x from which it does
 _EDGE = 0.012  # its softness
 _HAIRLINE, _HAIRLINE_SLOPE = (0.2, 0.36), 1.0  # the y over which hair gives way to neck, which is higher by the ear
 _SHADOW = 0.35  # the share of the light that the neck has lost at the height of the skull
 _NECK = (0.45, 0.85)  # the y between which the neck is seen; lower lies the collar
-_HAIR = (-0.6, -0.25)  # and the hair over the ears
+_HAIR = -0.2  # and above which the hair is
 _JAW_SHADOW, _PAST_FOREHEAD = 0.04, 0.07  # from the face, within which neither is trusted
-_GRAIN = 0.015  # finer detail than this is repeated from the skin and the hair that show
+_USUAL_GRAIN = 1.5  # times its median. Anything stronger is a mole or a necklace, which must not repeat.
+_GRAIN = 0.01  # finer detail than this is repeated from the skin and the hair that show
 
 
 def fit_nape(layer: Array, solid: Solid) -> Array:
@@ -43,7 +44,7 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     bare = person & (away > _JAW_SHADOW) & (y > _NECK[0]) & (beside < _JAW_SHADOW)
     neck = _continued(colours, bare & (y < _NECK[1]), unit)
     neck = mixed(neck * (1 - _SHADOW * upward[..., None]), colours, ramp(away, 0, 2 * _JAW_SHADOW) * ramp(y, *_NECK_AT))
-    hair = _continued(colours, person & (away > _PAST_FOREHEAD) & (y > _HAIR[0]) & (y < _HAIR[1]), unit)
+    hair = _continued(colours, _least_like(colours, person & (away > _PAST_FOREHEAD) & (y < _HAIR), away < 0), unit)
     made_up = ramp(beside, _EDGE, -_EDGE)
     cover = made_up + ramp(y, *_NECK_AT) * (layer[..., 3] / 255 * ramp(beside, 3 * _JAW_SHADOW, 2 * _JAW_SHADOW) - made_up)
     cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
@@ -53,6 +54,14 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     return as_bytes(sheet * (cv2.dilate(cover + through, np.ones((5, 5))) > 0)[..., None])
 
 
+def _least_like(colours: Array, among: Array, face: Array) -> Array:
+    """The half of some pixels that is least like the face. The others may be temples, ears, or a shine on the hair."""
+    if not among.any():
+        return among
+    unlike = np.abs(cv2.blur(colours, (5, 5)) - np.median(colours[face][::16], 0)).sum(2)
+    return among & (unlike >= np.median(unlike[among]))
+
+
 def _continued(colours: Array, known: Array, unit: float) -> Array:
     """The known pixels' colours everywhere, with the grain of the largest square of them."""
     if not known.any():
@@ -60,5 +69,7 @@ def _continued(colours: Array, known: Array, unit: float) -> Array:
     room = cv2.distanceTransform(np.pad(known, 1).astype(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     _, half, _, (x, y) = cv2.minMaxLoc(room)
     patch = colours[y - int(half) + 1 : y + int(half), x - int(half) + 1 : x + int(half)]
-    grain = sample(patch - cv2.GaussianBlur(patch, (0, 0), _GRAIN * unit), pixel_grid(len(colours)))
+    grain = patch - cv2.GaussianBlur(patch, (0, 0), _GRAIN * unit)
+    most = _USUAL_GRAIN * np.median(np.abs(grain))
+    grain = sample(grain.clip(-most, most), pixel_grid(len(colours)))
     return cv2.GaussianBlur(spread(colours, known), (0, 0), _GRAIN * unit) + grain

@@ -12,12 +12,13 @@ from reenact.lfc.fitting.generic import generic
 from reenact.lfc.fitting.matte import hull
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.head import teeth
+from reenact.lfc.head.colour import colourfulness, toned
 from reenact.lfc.head.cues import Cues
 from reenact.lfc.head.lips import Lips
 from reenact.lfc.head.pixels import mixed
 from reenact.plumbing.arrays import Array, Points
 
-_INSIDE = np.array([(0.27, 0.19, 0.2), (0.62, 0.46, 0.5)])  # the throat and the tongue, as shares of the lips' colour
+_INSIDE = np.array([(0.2, 0.14, 0.15), (0.68, 0.52, 0.56)])  # the throat and the tongue, as shares of the lips' colour
 _TOOTHY, _GAPING = 0.05, 0.15  # face widths between smiling lips, within which the upper teeth are worth cutting out
 _FRONTAL = 0.12  # radians of yaw
 _USUAL_MOUTH = 0.34  # face widths; a wider one gets wider teeth
@@ -32,16 +33,6 @@ def white_colour(picture: Array, face: Points) -> Array:
     seen = picture[hull(face[EACH_EYE[0]], len(picture)) | hull(face[EACH_EYE[1]], len(picture))]
     brightness = seen.mean(1)
     return seen[brightness >= np.quantile(brightness, 0.85)].mean(0)
-
-
-def colourfulness(picture: Array, face: Points) -> float:
-    """1 for a face in colour, and 0 for one in black and white."""
-    seen = picture[hull(face, len(picture))]
-    return float(ramp(np.mean(np.ptp(seen, axis=1) / (seen.max(1) + 8)), 0.02, 0.12))
-
-
-def toned(colours: Array, colour: float) -> Array:
-    return colours + (1 - colour) * (colours.mean(-1, keepdims=True) - colours)
 
 
 def tooth_places(face: Points, shape: tuple[int, ...]) -> Array:

@@ -1,4 +1,107 @@
+"""The shading that expressions and turns give to faces in general. Learned by `scripts/learn_creases.py`.
+
+Nothing here comes from the source's pixels, so nothing that identifies them can reach the result.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from safetensors.numpy import load_file
+
+from reenact.face import units
+from reenact.face.landmarks import box, outline, ramp, transform
+from reenact.face.layout import CHEEKBONES, NOSE_ROOT
+from reenact.lfc.head.colour import colourfulness, toned
+from reenact.face.warp import pixel_grid
+from reenact.lfc.head.cues import Cues
+from reenact.lfc.head.laying import laid_out
+from reenact.lfc.head.surface import Surface
+from reenact.plumbing.arrays import Array
+from reenact.plumbing.model_files import BUNDLED
+
+FILE = BUNDLED / "creases.safetensors"
+# What deepens each crease, or smooths it: units, and by how much. A target file keeps a number for each, in this order.
+CAUSES: dict[str, dict[str, float]] = {
+    "frown": {"browDown": 1.0, "noseSneer": 0.3},
+    "worry": {"browInnerUp": 1.0},
+    "forehead": {"browOuterUp": 0.8, "browInnerUp": 0.4, "browDown": -1.0},
+    "squint": {"eyeSquint": 0.7, "cheekSquint": 0.5, "mouthSmile": 0.4},
+    "sneer": {"noseSneer": 1.0, "mouthUpperUp": 0.8, "mouthSmile": -1.0},
+    "droop": {"mouthFrown": 1.0, "mouthStretch": 0.5, "mouthSmile": -1.0},
+    "chin": {"mouthShrugLower": 1.5, "mouthPress": 0.5, "mouthFrown": 0.5, "jawOpen": -2.0},
+    "pucker": {"mouthPucker": 1.0, "mouthFunnel": 0.7},
+    "puff": {"cheekPuff": 1.0, "jawOpen": -2.0},
+}
+TURN = "turn"  # the light on a head whose left side, in the picture, has come round by `LEARNED_TURN`
+LEARNED_TURN = 0.69  # radians
+COUNT = len(CAUSES) + 1
+_SLIGHT, _DEEPEST = 0.12, 1.2  # weights: skin stays smooth up to the first
+_MIDDLE = 0.08  # face widths to each side of the nose, over which one side's crease becomes the other's
+_ROUND_FACE = 0.3  # face widths, which take in the forehead and the ears
+_FAINT = 0.004  # of the light: under one grey level
+_LIT, _LOCAL = 0.85, 0.03  # the quantile of the cheeks that is fully lit; the face widths over which light is judged
+_NEARLY_ALL = 0.98  # of the frames; the rest may be the tracker slipping
+
+
+@cache
+def _causes() -> Array:
+    """(creases, 2, 52): each side's weight, from the units'."""
+    table = np.zeros((len(CAUSES), len(units.NAMES)))
+    for row, causes in zip(table, CAUSES.values(), strict=True):
+        for name, amount in causes.items():
+            row[units.named(name)] = amount
+    return table[:, None] * np.array([units.SIDES != 1, units.SIDES != 0])
+
+
+def _weights(cues: Cues) -> Array:
+    """(batch, COUNT, 2): for the left of the picture and for its right."""
+    weights = np.einsum("csu,bu->bcs", _causes(), np.array([stance.values for stance in cues.stances]))
+    turns = cues.turn[:, None, :1] * (1, -1) / LEARNED_TURN
+    return np.concatenate([(weights - _SLIGHT) / (1 - _SLIGHT), turns], 1).clip(0, _DEEPEST)
+
+
+def creases_shown(cues: Cues) -> Array:
+    """(COUNT, 2): how deep each gets in some footage. Up to there, the person's own are drawn in their place."""
+    return np.quantile(_weights(cues), _NEARLY_ALL, axis=0)
+
+
+@cache
+def _maps() -> dict[str, Array]:
+    return load_file(FILE)
+
+
 class Creases:
-    def __init__(self, *a): pass
-    def draw(self, *a): pass
-def creases_shown(cues): return cues.opening[:1]
+    def __init__(self, shown: Array, surface: Surface, texture: Array) -> None:
+        self._shown, maps, colour = shown, _maps(), colourfulness(texture, surface.solid.neutral)
+        area = box(outline(surface.solid.neutral), _ROUND_FACE * surface.unit)
+        stack = np.dstack([*(maps[name] for name in CAUSES), maps[TURN], maps[TURN][:, ::-1]])
+        laid = laid_out(stack, maps["neutral"].astype(float), surface, area)
+        across = transform(surface.solid.to_level, pixel_grid(surface.size)[area])[..., 0]
+        right = ramp(across - surface.solid.points[NOSE_ROOT, 0], -_MIDDLE, _MIDDLE)
+        tint = 1 + colour * (maps["tint"].astype(np.float32) - 1)
+        sides = [laid[..., [number]] * (side[..., None] * tint) for number in range(len(CAUSES)) for side in (1 - right, right)]
+        room = _room(texture, surface, area)
+        sides += [toned(turn, colour) * np.minimum(1, room / turn.max(2).clip(_FAINT))[..., None] for turn in np.split(laid[..., len(CAUSES) :], 2, 2)]
+        self._patches = [_patch(side, area) for side in sides]
+
+    def draw(self, texture: Array, cues: Cues) -> None:
+        """Shade one face's RGBA texture, in place."""
+        for weight, (area, change) in zip((_weights(cues)[0] - self._shown).ravel().tolist(), self._patches, strict=True):
+            if weight > 0:
+                texture[area] *= 1 + weight * change
+
+
+def _room(texture: Array, surface: Surface, area: tuple[slice, slice]) -> Array:
+    """The share by which each pixel may brighten. A side that is lit already gains little by facing the camera."""
+    light = texture[..., :3].max(2)
+    lit = np.quantile(light[box(surface.solid.neutral[CHEEKBONES])], _LIT) if light[box(surface.solid.neutral[CHEEKBONES])].size else 0
+    return (lit / (cv2.blur(light[area], (round(_LOCAL * surface.unit) + 1,) * 2) + 1) - 1).clip(0)
+
+
+def _patch(change: Array, area: tuple[slice, slice]) -> tuple[tuple[slice, slice], Array]:
+    """The part of an RGB change that can be seen, with a fourth channel; and where on the texture that is."""
+    left, top, across, down = cv2.boundingRect((np.abs(change).max(2) > _FAINT).astype(np.uint8))
+    patch = np.pad(change[top : top + down, left : left + across], ((0, 0), (0, 0), (0, 1))).astype(np.float32)
+    top, left = top + area[0].start, left + area[1].start
+    return np.s_[top : top + down, left : left + across], patch

@@ -17,7 +17,10 @@ _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the 
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
 EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
-MOST_OPEN = 1.45
+MOST_OPEN = 1.6
+_IRIS_RADIUS = 0.19  # as it is in nearly every adult
+_RIM = 0.045  # of the opening, where lashes and the lids' wet edges lie over the eyeball
+_WHITE_IN_SHADOW = 0.8  # of its brightest, under the upper lid
 
 
 def eyes_box(face: Points, size: int) -> Array:
@@ -32,6 +35,18 @@ def _single(values: Array) -> Array:
 
 def _lid(u: Array, curve: Array) -> Array:
     return u * (1 - u) * (curve[0] + curve[1] * u)
+
+
+def _eyeball_colours(picture: Array, from_pupil: Array, inside: Array, eye: Array) -> tuple[Array, Array]:
+    """For each pixel: the colour of its eye's iris, and of its white. `inside` is how far it is between the lids."""
+    colours = np.zeros((2, *picture.shape), np.float32)
+    for side in (eye == 0, eye == 1):
+        if (bare := side & (inside > _RIM / 2)).any():
+            order = picture[bare][picture[bare].sum(1).argsort()]
+            iris = bare & (from_pupil < _IRIS_RADIUS)
+            colours[0, side] = np.quantile(picture[iris], 0.3, axis=0) if iris.any() else order[0]
+            colours[1, side] = _WHITE_IN_SHADOW * order[-max(1, len(order) // 8) :].mean(0)
+    return colours[0], colours[1]
 
 
 class Lids:
@@ -55,7 +70,9 @@ class Lids:
         own = (place - start[eye]) / axis[eye]
         within = np.clip(own.real, 0, 1)
         upper, lower = _lid(within, curves[0][:, eye]), _lid(within, curves[1][:, eye])
-        pupil = np.clip(((points[PUPILS] - start) / axis).real, 0.3, 0.7)[eye]
+        pupils = ((points[PUPILS] - start) / axis)[eye]
+        pupil, self._pupil_v = pupils.real.clip(0.3, 0.7), _single(pupils.imag)
+        self._iris, self._white = _eyeball_colours(self._picture, np.abs(own - pupils), np.minimum(own.imag - upper, lower - own.imag), eye)
         self._u, self._v, self._upper, self._gap = map(_single, (own.real, own.imag, upper, (lower - upper).clip(0)))
         self._curves, self._pupil, self._right = _single(curves[..., eye]), _single(pupil), _single(1.0 * eye)
         self._frame = _single(np.array([f(z[eye]) for z in (start, axis) for f in (np.real, np.imag)]))
@@ -75,6 +92,7 @@ class Lids:
         return total[..., :3] / total[..., 3:] * rounded[..., None]
 
     def _read(self, u: Array, v: Array) -> Array:
+        u, v = np.broadcast_arrays(u, v)
         x, y, across, down = self._frame
         at = np.stack([x + u * across - v * down, y + u * down + v * across], -1)
         return sampled(self._picture, at.reshape(-1, *at.shape[2:]), cv2.INTER_CUBIC).reshape(*at.shape[:3], 3)
@@ -92,7 +110,7 @@ class Lids:
         above, below = self._upper + fall - self._v, self._v - (self._upper + self._gap - rise)  # of the moved lids
 
         skin = self._moved_skin(above, below, fall, rise)
-        ball = self._eyeball(across, down)
+        ball = self._eyeball(across, down, (-closing).clip(0) * self._gap.max())
         ball = ball * (1 - 0.5 * closing.clip(0) * ramp(above, -0.14, 0))[..., None]  # the lid's shadow
         pixel = self._pixel
         between = (0.5 - np.maximum(above, below) / pixel).clip(0, 1) * (-(above + below) / pixel).clip(0, 1)
@@ -105,13 +123,18 @@ class Lids:
         stretch = ((above - _LASHES) / (_REACH + abs(fall))).clip(0, 1)
         skin_v = np.where(above > below, v - fall * (1 - stretch), v + rise * (1 - below / _REACH).clip(0, 1))
         uncovered = ramp(above, 0.6 * _LASHES, 1.6 * _LASHES) * ramp(fall + 1.8 * _LASHES - above, 0, 1.5 * _LASHES)
-        return mixed(self._read(u + 0 * above, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
+        return mixed(self._read(u, skin_v), self._skin, 0.85 * uncovered * ramp(fall, 0.02, 0.14))
 
-    def _eyeball(self, across: Array, down: Array) -> Array:
+    def _eyeball(self, across: Array, down: Array, wider: Array) -> Array:
         """The eye with its gaze shifted. The iris moves whole, and the white stretches between it and the corners."""
         u, v, pupil = self._u, self._v, self._pupil + across
         follows = np.minimum(u / (pupil - _IRIS).clip(0.12), (1 - u) / (1 - pupil - _IRIS).clip(0.12)).clip(0, 1)
         ball_u = (u - across * follows).clip(0, 1)
         top, bottom = _lid(ball_u, self._curves[0]), _lid(ball_u, self._curves[1])
-        inset = (0.3 * abs(across) + abs(down)).clip(0, 0.05) - 0.02  # or the lids' own edges would be read
-        return self._read(ball_u, np.minimum(np.maximum(v - down * follows, top + inset), bottom - inset))
+        stirred = ((0.3 * abs(across) + abs(down) + wider) / _RIM).clip(0, 1)
+        inset, ball_v = _RIM * (1.4 * stirred - 0.4), v - down * follows  # or the lids' own edges would be read
+        seen = self._read(ball_u, np.minimum(np.maximum(ball_v, top + inset), bottom - inset))
+        # What the lids hid is made up: the rest of a round iris, and the white beyond it.
+        from_pupil = np.sqrt(np.square(u - pupil) + np.square(v - down - self._pupil_v))
+        made_up = mixed(self._iris, self._white, ramp(from_pupil - _IRIS_RADIUS, -self._pixel, self._pixel))
+        return mixed(seen, made_up, stirred * ramp(np.maximum(top - ball_v, ball_v - bottom) + inset, 0, _RIM))

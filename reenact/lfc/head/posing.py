@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reenact.aflc.held import BROW_DOWN
 from reenact.aflc.motion import Motion
 from reenact.face.in_frame import MAX_ROLL, MAX_SHIFT, MAX_ZOOM
 from reenact.face.landmarks import eased, eye_middles, gaze, mouth_width, uncrossed
@@ -40,20 +41,23 @@ _FROM_CHIN = np.abs(CHEEK - CHIN_TIP) / CHIN_TIP  # along the outline: 0 at the 
 # a larger move is nearly always the tracker slipping, or a turn hiding the far cheek.
 _REACH = np.full((COUNT, 2), 0.03)
 _REACH[CHEEK, 1] = np.interp(_FROM_CHIN, (0, 0.625, 1), (0.3, 0.03, 0.01))
-_REACH[BROWS] = 0.03, 0.12
+_REACH[CHEEK, 0] = np.interp(_FROM_CHIN, (0, 0.4, 0.6, 1), (0.1, 0.06, 0.06, 0.02))
+_REACH[BROWS] = 0.06, 0.14
+_REACH[NOSE_BASE] = 0.06
 _REACH[EYES] = 0.006, 0.012
 _REACH[np.r_[UPPER_LIDS, LOWER_LIDS], 1] = 0.08
 _REACH[MOUTH] = 0.2, 0.4
 _REACH[PUPILS] = 0.1, 0.06
 _SMILE_ROOM, _LEAST_SMILE_ROOM = 0.27, 0.07  # face widths by which a mouth may widen: from rest, and from a smile
 _BROW_ROOM, _LEAST_BROW_ROOM = 0.55, 0.01  # of the way from a brow to its lid, or it would fold over; face widths
+_KNITTED = np.array([(0, -0.02), (0, -0.022), (0, -0.012), (0.003, 0.004), (0.008, 0.018)])  # the left brow, at a weight of 1
 _ROOM_PER_SMILE = 2.2
 # The share of the corners' rise in a smile that the nostrils and the upper lip make.
 _RAISED = np.zeros(COUNT)
 _RAISED[NOSE_BASE] = 0.3, 0.2, 0.1, 0.2, 0.3
 _RAISED[WHOLE_UPPER_LIP] = 1, 0.7, 0.5, 0.4, 0.5, 0.7, 1, 1, 0.5, 0.4, 0.5, 1
 _JAW = np.cos(np.pi / 2 * _FROM_CHIN) ** 4  # how far each point of the outline drops with the chin
-_CHIN_FOLLOWS, _CHIN_SLACK = 0.65, 0.01  # the least share of the lower lip's drop, beyond so many face widths
+_CHIN_FOLLOWS, _CHIN_SLACK = 0.8, 0.01  # the least share of the lower lip's drop, beyond so many face widths
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,14 @@ def _smile_within(expression: Points, room: float) -> Points:
     return result
 
 
+def _knitted(values: Array) -> Points:
+    """A frown pulls the inner ends of the brows down and together, which the landmarks hardly show."""
+    moves = np.zeros((COUNT, 2))
+    right, left = values[BROW_DOWN]
+    moves[EACH_BROW[0]], moves[EACH_BROW[1]] = left * _KNITTED, right * _KNITTED[::-1] * (-1, 1)
+    return moves
+
+
 class Posing:
     def __init__(self, target: Points, turns: Array | float = 0.0, *, solid: bool = True) -> None:
         """`turns` is what the target's footage showed. A `solid` head, unlike a generator alone, can show more."""
@@ -112,7 +124,7 @@ class Posing:
         zoom, tilt = float(np.exp(eased(np.log(pose.scale), MAX_ZOOM))), float(eased(pose.roll, MAX_ROLL))
         turned, neck = Pose(yaw, pitch, tilt, zoom, np.zeros(2)), self.solid.neck
         position = neck[:2] + eased(pose.neck - NECK[:2], MAX_SHIFT) - turned.camera @ neck
-        return Stance(replace(turned, position=position), self._worn(motion.expression), motion.values, exact=False)
+        return Stance(replace(turned, position=position), self._worn(motion.expression + _knitted(motion.values)), motion.values, exact=False)
 
     def landmarks(self, motion: Motion) -> Points:
         stance = self.stance(motion)

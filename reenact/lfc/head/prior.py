@@ -60,7 +60,8 @@ class Prior:
         self._tensors, self._texture = tensors, tensors["texture"].astype(np.float32)
         self.surface = Surface(len(self._texture), solid, tensors["relief"], tensors["texture"][..., 3])
         self._lids, self._teeth = Lids(self._texture, solid.neutral), Teeth(tensors, self.surface)
-        self._creases, self._nape = Creases(tensors, self.surface), Nape(tensors["nape"], solid)
+        self._creases = Creases(tensors["creases.shown"], self.surface, self._texture)
+        self._nape = Nape(tensors["nape"], solid)
         self._own_smile, self._drift = OwnSmile(tensors, self.surface), Layer(tensors, "drift")
         self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
@@ -94,7 +95,7 @@ class Prior:
                     change *= 1 - strange[name] * self._doubts[name]
                 textures[box] += change
         self._own_smile.draw(textures, cues)
-        self._creases.draw(textures, cues)
+        self._creases.draw(textures[0], cues)
         return textures[0]
 
     def skin(self, drawing: Drawing) -> Array:

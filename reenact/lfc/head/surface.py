@@ -51,11 +51,11 @@ _LANDMARKS = np.r_[CHEEK, _LOWER_LIP, UPPER_LIP_TOP, UPPER_LIP_SIDES, BROWS, NOS
 _FOREHEAD = np.array([(-0.32, -0.55), (0, -0.62), (0.32, -0.55)])  # the hairline, which stays with the skull
 # How loosely each guide is followed: those landmarks; the eyeballs; the line of the lips; the hairline.
 _SLACK = np.repeat(
-    [0.03, 0.004, 0.01, 0.04, 0.002, 0.004, 0.001, 0.05],
+    [0.02, 0.003, 0.006, 0.02, 0.002, 0.004, 0.001, 0.05],
     [CHEEK.size, 2 * _LOWER_LIP.size, BROWS.size, NOSE.size, EYE_CORNERS.size, 2, 5, len(_FOREHEAD)],
 )
 _JAW_REACH = 1.5  # face widths below the lips: the whole chin drops with them
-_ROUND, _ROUND_FROM = 0.45, (0.2, 0.6)  # the gap's fullness in an O, which it nears as its height does its width
+_ROUND, _ROUND_FROM = 0.62, (0.2, 0.6)  # the gap's fullness in an O, which it nears as its height does its width
 _LONGER_THAN_WIDE = 0.2  # by this share a skull is, so it widens as it turns
 _SEEN_FROM = (0.15, 0.5)  # of its area at rest, over which a cell that turns away comes to be worth learning from
 _ROUND_LIPS, _ROUND_GAP = 0.015, 0.04  # face widths

@@ -6,6 +6,7 @@ Lengths are in face widths. The teeth stand on an arch behind the lips, so they 
 import cv2
 import numpy as np
 
+from reenact.face import units
 from reenact.face.landmarks import inverse, ramp, similarity, transform
 from reenact.face.layout import NOSE_BASE, UPPER_LIP
 from reenact.face.pose import Pose
@@ -24,10 +25,13 @@ _BEHIND_LIP, _ARCH = 0.03, 3.0  # the front teeth's depth, and the others' for e
 _SIDES_SPREAD = 1.2  # a mouth stretched wider than the smiles that the row came from shows more of its sides
 _UPPER_BOW, _LOWER_BOW = 0.35, 0.8  # of each row's edge, for each square length to the side
 _LOWER_WIDTH, _LOWER_HEIGHT, _LOWER_LIGHT = 1.15, 0.8, 0.72  # the lower teeth are the upper ones, mirrored, by these
-_LOWER_SHOWN = (0.008, 0.024, 0.06)  # of them over the lip: always; in a broad smile; for each length of the opening
+_LOWER_SHOWN = (0.002, 0.024, 0.03, 0.02)  # of them over the lip: always; in a smile; with that lip pulled down; agape
+_POUT, _HIDDEN_BY_POUT = 0.6, 0.035  # the `Cues.smile` below 0 at which lips stand out in full, and how much they hide
 _LEAST_LIGHT, _LIT_FROM = 0.45, 0.075  # between lips that have just parted; and the opening that lets it all in
 _CLOSED = (0.0, 0.014)  # openings over which anything inside comes to show
-_TONGUE = (0.07, 0.16)  # and the tongue
+_TONGUE = (0.06, 0.2)  # and the tongue
+_TONGUE_HEIGHT, _TONGUE_WIDTH = 0.6, 0.9  # as shares of the gap's
+_LOWER_DOWN = units.named("mouthLowerDown")
 _LIP_EDGE = 0.005  # its softness, beyond that of a pixel
 
 
@@ -66,6 +70,7 @@ class Teeth:
         """
         box = self._surface.round_lips(places)
         opening, smile = float(cues.opening[0]), float(cues.smile[0].clip(0, 1))
+        pout = float(np.clip(-cues.smile[0] / _POUT, 0, 1))
         if not layer[box].size:
             return box, np.zeros(layer[box].shape[:2], np.float32)
         u, under, over = cv2.split(sampled(self._surface.gap, at[box]))
@@ -73,11 +78,14 @@ class Teeth:
         under, over = under * stretch, over * stretch
         x, y = self._on_arch(box, cues.stances[0].pose, cues.faces[0])
 
-        tongue = ramp(over, 0.085, 0.02) * ramp(abs(u), 0.85, 0.2) * float(ramp(np.array(opening), *_TONGUE))
+        # The tongue is a mound in the lower half, lit in front and lost in the dark behind.
+        height = over / (_TONGUE_HEIGHT * opening + 1e-6)
+        tongue = ramp(np.square(height) + np.square(u / _TONGUE_WIDTH), 1.1, 0.2) * float(ramp(np.array(opening), *_TONGUE))
         inside = mixed(self._throat, self._tongue, tongue)
-        shown = float(np.dot(_LOWER_SHOWN, (1, smile, opening)))
+        bared = float(cues.stances[0].values[_LOWER_DOWN].mean())
+        shown = float(np.dot(_LOWER_SHOWN, (1, smile, bared, opening))) * (1 - pout) - _HIDDEN_BY_POUT / 2 * pout
         lower = self._read(_LOWER_WIDTH * x, EDGE + _LOWER_HEIGHT * (over - shown) - _LOWER_BOW * x * x)
-        upper = self._read(x, y - _UPPER_BOW * x * x)
+        upper = self._read(x, y - _UPPER_BOW * x * x + _HIDDEN_BY_POUT * pout)
         inside = mixed(mixed(inside, _LOWER_LIGHT * lower[..., :3], lower[..., 3]), upper[..., :3], upper[..., 3])
         light = _LEAST_LIGHT + (1 - _LEAST_LIGHT) * float(ramp(np.array(opening + 0.02 * smile), 0, _LIT_FROM))
         inside *= (light * ramp(abs(u), 1.25, 0.55) * (0.6 + 0.4 * ramp(under, -0.004, 0.02)))[..., None]

@@ -1,0 +1,70 @@
+"""Making up for how little of a movement the trackers report.
+
+Both pull a face toward the average one. `benchmarks/understated.py` draws movements of a known size on portraits and
+reads them back; each factor here is a little under the inverse of what it finds. An opening mouth is read in full, and
+so is a shut eye.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.face.landmarks import gaze, lid_gaps, mouth_width
+from reenact.face.layout import (
+    BROWS,
+    EACH_BROW,
+    LOWER_LIP,
+    LOWER_LIP_BOTTOM,
+    LOWER_LIP_SIDES,
+    MOUTH,
+    MOUTH_CORNERS,
+    PUPILS,
+    UPPER_LIDS,
+    UPPER_LIP,
+    UPPER_LIP_SIDES,
+    UPPER_LIP_TOP,
+)
+from reenact.face.proportion import average_face
+from reenact.plumbing.arrays import Points
+from reenact.settings import TrackerName
+
+_LID_NOISE = 0.003  # face widths, by which the gap between resting lids wavers
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Factors:
+    brows: float
+    brow_tilt: float  # beyond that
+    wide_eyes: float
+    gaze: tuple[float, float]  # sideways, and up or down
+    narrowing: float  # of the mouth
+    droop: float  # of its corners
+    fullness: float  # of the lips
+
+
+_FACTORS: dict[TrackerName, _Factors] = {
+    "mesh": _Factors(brows=1.4, brow_tilt=1.5, wide_eyes=3.0, gaze=(1.3, 1.8), narrowing=1.35, droop=1.35, fullness=1.4),
+    "dlib": _Factors(brows=1.2, brow_tilt=1.0, wide_eyes=2.0, gaze=(1.0, 1.2), narrowing=1.35, droop=1.25, fullness=1.2),
+}
+
+
+def in_full(moved: Points, tracker: TrackerName) -> Points:
+    """What a level face really did, from the movements that a tracker read."""
+    factors, result = _FACTORS[tracker], moved.copy()
+    result[BROWS] *= factors.brows
+    heights = result[EACH_BROW, 1]
+    result[EACH_BROW, 1] += (factors.brow_tilt - 1) * (heights - heights.mean(1, keepdims=True))
+    result[UPPER_LIDS, 1] -= (factors.wide_eyes - 1) * np.repeat((lid_gaps(moved) - _LID_NOISE).clip(0), 2)
+    result[PUPILS] += np.subtract(factors.gaze, 1) * gaze(moved)
+
+    face = average_face()
+    across = (face[MOUTH, 0] - face[MOUTH_CORNERS, 0].mean()) / (mouth_width(face) / 2)  # -1 and 1 at the corners
+    result[MOUTH, 0] += (factors.narrowing - 1) * min(0.0, float(mouth_width(moved))) / 2 * across
+    # Measured from the lower lip, since a dropping jaw takes the corners half of its way.
+    droop = moved[MOUTH_CORNERS, 1] - max(moved[LOWER_LIP, 1].mean(), moved[UPPER_LIP, 1].mean())
+    result[MOUTH, 1] += (factors.droop - 1) * np.where(across < 0, *droop.clip(0)) * np.square(across)
+    for outer, sides, inner in ((UPPER_LIP_TOP, UPPER_LIP_SIDES, UPPER_LIP), (LOWER_LIP_BOTTOM, LOWER_LIP_SIDES, LOWER_LIP)):
+        fuller = (factors.fullness - 1) * (moved[outer, 1] - moved[inner, 1]).mean()
+        result[outer, 1] += fuller
+        result[sides, 1] += fuller / 2
+    return result

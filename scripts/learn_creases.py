@@ -1,0 +1,118 @@
+"""Learn the creases of each expression, and how a turn changes the light on a face.
+
+    python scripts/learn_creases.py LONDON PORTRAITS
+
+A face that has made an expression for sixty years keeps its creases, so those come from the older people among faker-js's
+synthetic portraits. The turn comes from the London Set. The result is written to checkpoints/.
+"""
+
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from average_face import DARK, FACE, NEUTRAL, SIDE, as_average, blurred, photo, surface_of
+from london import learned_from
+from safetensors.numpy import save_file
+
+from reenact.face.landmarks import outline, ramp, transform, upright
+from reenact.face.layout import CHEEK, EACH_BROW, EACH_EYE, NOSE_BASE, NOSE_TIP, OUTER_LIPS
+from reenact.face.warp import pixel_grid, sample
+from reenact.lfc.fitting.flow import flow, matched
+from reenact.lfc.fitting.matte import distance_outside, hull, person_in, soft_hull
+from reenact.lfc.head import creases
+from reenact.lfc.head.pixels import as_bytes
+from reenact.plumbing.arrays import Array
+
+# Lengths are in face widths, with x from the middle of the face and y down from the bridge of the nose.
+X, Y = transform(upright(NEUTRAL, 1.0, np.zeros(2)), pixel_grid(SIDE)).transpose(2, 0, 1)
+# Each crease: the portraits that have it, the first of which sets where it lies; the strokes within which it is kept,
+# as (x, y) to (x, y) and a radius; the sizes of its shading; and the root mean square of its logarithm there.
+CREASES = {
+    "frown": (("m94", "m60", "m36", "m66"), [(0, -0.19, 0.04, -0.33, 0.07), (0.05, -0.34, 0.16, -0.37, 0.04), (0.09, -0.21, 0.2, -0.22, 0.035)], (0.005, 0.07), 0.15),
+    "worry": (("f14", "f24", "f34"), [(0, -0.4, 0.1, -0.42, 0.07), (0, -0.48, 0.1, -0.48, 0.05)], (0.005, 0.03), 0.05),
+    "forehead": (("m20", "f24", "f16"), [(0, -0.45, 0.25, -0.43, 0.075)], (0.005, 0.03), 0.06),
+    "squint": (("m94", "m20", "f14"), [(0.14, -0.06, 0.3, -0.04, 0.04), (0.36, -0.08, 0.4, -0.14, 0.05)], (0.005, 0.03), 0.06),
+    "sneer": (("m92", "f46", "f24", "m94"), [(0.13, 0.08, 0.24, 0.27, 0.07), (0.07, -0.08, 0.14, 0.03, 0.045)], (0.006, 0.08), 0.13),
+    "droop": (("f24", "f46", "m92", "f12"), [(0.21, 0.35, 0.24, 0.5, 0.06)], (0.007, 0.06), 0.1),
+    "chin": (("f46", "f24", "m92", "f12"), [(0, 0.5, 0.1, 0.52, 0.085)], (0.005, 0.06), 0.08),
+    "pucker": (("f24", "f34"), [(0, 0.25, 0.14, 0.28, 0.04), (0, 0.45, 0.14, 0.42, 0.03)], (0.004, 0.015), 0.025),
+}  # fmt: skip
+# No portrait pouts or puffs, so those are shaded as swellings: each has an x, a y, a radius and a height.
+SWELLINGS = {
+    "pucker": [(0, 0.35, 0.12, 0.035), (0.3, 0.28, 0.1, -0.015)],
+    "puff": [(0.26, 0.32, 0.12, 0.06), (0, 0.26, 0.08, 0.015), (0, 0.47, 0.08, 0.015)],
+}
+LIGHT_FROM_ABOVE, LIGHT_ON_HEIGHTS = 0.7, 2.0  # of the light, for each 1 of a slope; and for each face width of height
+TINT = np.array([0.85, 1.05, 1.1])  # light scatters under the skin, red the furthest, so a crease is a little red
+BRIGHTEST = 0.5  # of a crease's highlights, which are much stronger on oily and on dark skin than on the rest
+
+
+def stroke(x0: float, y0: float, x1: float, y1: float, radius: float) -> Array:
+    start, along, place = complex(x0, y0), complex(x1 - x0, y1 - y0) + 1e-9, np.abs(X) + 1j * Y
+    apart = np.abs(place - start - along * ((place - start) / along).real.clip(0, 1))
+    return ramp(apart, 1.5 * radius, 0.5 * radius)
+
+
+def skin() -> Array:
+    """0 on the features, whose shading is the person's own."""
+    features = [(NEUTRAL[eye], 0.015) for eye in EACH_EYE] + [(NEUTRAL[OUTER_LIPS], 0.0)]
+    features += [(NEUTRAL[np.r_[NOSE_BASE, NOSE_TIP]], 0.02), *((NEUTRAL[brow[:-1]], 0.015) for brow in EACH_BROW)]
+    return np.prod([1 - soft_hull(points, SIDE, margin * FACE, 0.03 * FACE) for points, margin in features], 0)
+
+
+def crease(lights: dict[str, Array], names: tuple[str, ...], strokes: list, sizes: tuple, contrast: float) -> Array:
+    mask, weight = np.max([stroke(*one) for one in strokes], 0) * skin(), skin().astype(np.float32) + 1e-3
+
+    def banded(light: Array) -> Array:
+        fine, broad = (blurred(light * weight, size) / blurred(weight, size) for size in sizes)
+        return fine - broad
+
+    def scaled(shading: Array) -> Array:
+        return shading / np.sqrt(np.average(np.square(shading), weights=mask))
+
+    usual = np.mean([banded(light) for light in lights.values()], 0)
+    sides = [scaled(banded(lights[name])[:, ::way] - usual).astype(np.float32) for name in names for way in (1, -1)]
+    grey = [cv2.cvtColor(128 + 30 * side.clip(-4, 4), cv2.COLOR_GRAY2RGB) for side in sides]
+    flows = [blurred(flow(grey[0], one), 0.015) for one in grey]
+    mean = np.mean([sample(side, pixel_grid(SIDE) + moves) for side, moves in zip(sides, flows, strict=True)], 0)
+    shading = contrast * scaled(mean)
+    return mask * np.expm1(np.minimum(shading, BRIGHTEST * shading))
+
+
+def swollen(swellings: list[tuple[float, ...]]) -> Array:
+    height = np.sum([h * np.exp(-((np.abs(X) - x) ** 2 + (Y - y) ** 2) / (2 * r**2)) for x, y, r, h in swellings], 0)
+    shading = LIGHT_FROM_ABOVE * np.gradient(height, axis=0) * FACE + LIGHT_ON_HEIGHTS * (height - blurred(height, 0.1))
+    return shading * soft_hull(outline(NEUTRAL), SIDE, -0.08 * FACE, 0.08 * FACE)
+
+
+def turn(london: Path) -> Array:
+    """The median change of each pixel's colour, over those who show it."""
+    ratios, middle = [], stroke(0, -0.1, 0.1, 0.2, 0.15)[..., None]
+    for folder in learned_from(london):
+        front = as_average(*photo(folder / "neutral_front.jpg"))[..., :3].copy()
+        person = person_in(as_bytes(front), NEUTRAL)
+        for view in ("left45", "right45"):
+            picture, face = photo(folder / f"neutral_{view}.jpg")
+            side = as_average(picture, face, surface_of(NEUTRAL, SIDE, person))
+            ratio = np.log((matched(front, side[..., :3].copy(), stiffness=0.04 * FACE).clip(0) + DARK) / (front + DARK))
+            ratio -= (ratio * middle).sum((0, 1)) / middle.sum()  # each photo has its own exposure
+            ratio *= side[..., 3:].clip(0, 1) * person[..., None]
+            ratios.append(ratio if face[NOSE_TIP, 0] > face[:, 0].mean() else ratio[:, ::-1])
+    mask = ramp(distance_outside(hull(NEUTRAL[CHEEK], SIDE) | (stroke(0, -0.2, 0, -0.2, 0.47) > 0.5)) / FACE, 0.02, -0.04)
+    mask *= ramp(Y, -0.6, -0.3)  # above, it may be hair
+    return np.expm1(blurred(np.median(ratios, 0).astype(np.float32), 0.004)) * mask[..., None]
+
+
+def main(london: Path, portraits: Path) -> None:
+    photos = [path for path in sorted(portraits.glob("[fm]*.jpg"))]
+    lights = {path.stem: np.log(as_average(*photo(path))[..., :3].mean(2) + DARK) for path in photos}
+    maps = {name: crease(lights, *recipe) for name, recipe in CREASES.items()}
+    maps |= {name: maps.get(name, 0) + swollen(swellings) for name, swellings in SWELLINGS.items()}
+    maps |= {creases.TURN: turn(london), "tint": TINT}
+    tensors = {name: np.ascontiguousarray(value, np.float16) for name, value in maps.items()}
+    save_file(tensors | {"neutral": NEUTRAL}, creases.FILE)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
