@@ -45,6 +45,7 @@ SWELLINGS = {
 }
 LIGHT_FROM_ABOVE, LIGHT_ON_HEIGHTS = 0.7, 2.0  # of the light, for each 1 of a slope; and for each face width of height
 TINT = np.array([0.85, 1.05, 1.1])  # light scatters under the skin, red the furthest, so a crease is a little red
+OF_THE_STUDIO = 0.5  # the share of a turn's change that is kept. Few pictures are lit so wholly from the camera.
 BRIGHTEST = 0.5  # of a crease's highlights, which are much stronger on oily and on dark skin than on the rest
 
 
@@ -101,7 +102,8 @@ def turn(london: Path) -> Array:
             ratios.append(ratio if face[NOSE_TIP, 0] > face[:, 0].mean() else ratio[:, ::-1])
     mask = ramp(distance_outside(hull(NEUTRAL[CHEEK], SIDE) | (stroke(0, -0.2, 0, -0.2, 0.47) > 0.5)) / FACE, 0.02, -0.04)
     mask *= ramp(Y, -0.6, -0.3)  # above, it may be hair
-    return np.expm1(blurred(np.median(ratios, 0).astype(np.float32), 0.004)) * mask[..., None]
+    mask *= np.prod([1 - soft_hull(NEUTRAL[eye], SIDE, 0, 0.03 * FACE) for eye in EACH_EYE], 0)
+    return np.expm1(OF_THE_STUDIO * blurred(np.median(ratios, 0).astype(np.float32), 0.004)) * mask[..., None]
 
 
 def main(london: Path, portraits: Path) -> None:

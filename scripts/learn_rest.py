@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from london import HELD_OUT_EVERY, learned_from
 from safetensors.numpy import save_file
 
 from reenact.aflc.held import FILE, SMILE, STAGES, RestingFaces, recovery
@@ -25,7 +26,6 @@ from reenact.settings import TrackerName
 from reenact.tracking.follower import Follower
 from reenact.tracking.reading import Reading
 
-HELD_OUT_EVERY = 7
 SPEECH_FRAMES = slice(0, 75, 3)
 # How each unit on the left of the picture, or in its middle, is measured: the landmarks that move, those that they
 # are measured from, and whether sideways (0) or downward (1). The right side is the mirror image.
@@ -88,9 +88,7 @@ def turn_error(tracker: TrackerName, folders: list[Path]) -> Array:
         for side in filter(None, sides):
             error, yaw = side.shape - front.shape, side.pose.yaw
             found.append((error - flipped(error)) / 2 / yaw + (error + flipped(error)) / 2 / yaw**2)
-    result = np.median(found, 0)
-    result[layout.PUPILS] = eye_middles(result)  # where they look is their own affair
-    return result
+    return np.median(found, 0)  # they look straight ahead, so this holds for the pupils too
 
 
 def with_zones(model: RestingFaces, resting: list[Reading]) -> RestingFaces:
@@ -110,7 +108,7 @@ def read_by_both(pictures: list[Picture]) -> dict[TrackerName, list[Reading]]:
 
 
 def main(london: Path, portraits: Path, *speech: Path) -> None:
-    folders = [path for n, path in enumerate(sorted(p for p in london.iterdir() if p.is_dir())) if n % HELD_OUT_EVERY]
+    folders = learned_from(london)
     pictures = [read_picture(path) for n, path in enumerate(sorted(portraits.glob("*.jpg"))) if n % HELD_OUT_EVERY]
     for path in speech:
         pictures += [frame.picture for frame in islice(Video(path).frames(), 0, SPEECH_FRAMES.stop, SPEECH_FRAMES.step)]

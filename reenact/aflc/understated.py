@@ -28,7 +28,7 @@ from reenact.face.proportion import average_face
 from reenact.plumbing.arrays import Points
 from reenact.settings import TrackerName
 
-_LID_NOISE = 0.003  # face widths, by which the gap between resting lids wavers
+_LID_NOISE = 0.006  # face widths, by which the gap between resting lids wavers
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,7 +37,7 @@ class LandmarkRenderer:
         device: str | None = None,
         turns: Array | float = 0.0,
     ) -> None:
-        self.size, self.batch, self._turns = size, _CPU_BATCH[size], turns
+        self.size, self.batch, self._turns = size, _CPU_BATCH[size], np.broadcast_to(turns, (2, 2))
         self._posing = Posing(neutral, turns, solid=bool(prior))
         keep_freed_memory()
         self._generate: Callable[..., Array] | None = None
@@ -49,7 +49,7 @@ class LandmarkRenderer:
             if generator:
                 self._generate = Inference(preset, generator, chosen)
                 self.batch = _GPU_BATCH[size] if chosen.type == "cuda" else self.batch
-        self.prior = Prior(prior, self._posing.solid) if prior else None
+        self.prior = Prior(prior, self._posing.solid, self._turns) if prior else None
         side = min(size, max(64, round(_WINDOW * width(neutral) / 16) * 16)) if prior else size
         face = outline(neutral)
         self._corner = (face.min(0) + face.max(0) - side) / 2 - centre(neutral)  # the window's, from a face's centre

@@ -106,7 +106,7 @@ def _check_layout(info: TargetInfo, layout: Layout, version: int) -> None:
         left.take("prior.nape", _BYTE, size, size, 5)
         left.take("prior.smile.picture", _FLOAT, *boxes["face"])
         left.take("prior.smile.shown", _FLOAT, 2)
-        left.take("prior.creases.shown", _FLOAT, creases.COUNT, 2)
+        left.take("prior.creases.shown", _FLOAT, len(creases.CAUSES), 2)
     if "frame.picture" in layout:
         across = range(1, 2**15)  # OpenCV's limit
         require(math.prod(left.take("frame.picture", _BYTE, across, across, 3)) <= 3 * MAX_VIDEO_PIXELS)

@@ -3,26 +3,79 @@
 Its texture is the person seen from the front, with their lips parted, as format 3's is. What it lacks is the head.
 """
 
-import cv2
+from dataclasses import fields
+
 import numpy as np
 
-from reenact.face.landmarks import width
+from reenact.aflc.motion import AT_REST
+from reenact.face.landmarks import as_complex, as_points
+from reenact.face.pose import Pose
 from reenact.face.solid import Solid
+from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.nape import fit_nape
 from reenact.lfc.fitting.relief import fit_relief
 from reenact.lfc.head import creases
+from reenact.lfc.head.cues import TURN, features_of
+from reenact.lfc.head.pixels import sampled
+from reenact.lfc.head.posing import Stance
+from reenact.lfc.head.regression import Regression
+from reenact.lfc.head.surface import GRID, Surface
 from reenact.plumbing.arrays import Array
+from reenact.targets import flat_warp
+
+_OPAQUE = 255  # the cover fades out over a margin of background, which is not the skull
+_PROBE = 0.15  # radians: a usual turn, at which the head and the flat warp are compared
 
 
 def from_format_2(tensors: dict[str, Array]) -> dict[str, Array]:
     if "prior.texture" not in tensors:
         return tensors
-    solid, texture = Solid(tensors["neutral"]), tensors["prior.texture"]
-    head = {
-        "relief": fit_relief(texture[..., 3] > 254, solid),
-        "nape": fit_nape(texture, solid),
-        "smile.picture": np.zeros(tensors["prior.face.basis"].shape[1:], np.float16),
-        "smile.shown": np.zeros(2),
-        "creases.shown": np.zeros((creases.COUNT, 2)),
+    solid, texture = Solid(tensors["neutral"].astype(float)), tensors["prior.texture"]
+    relief = fit_relief(texture[..., 3] == _OPAQUE, solid)
+    tensors = tensors | {
+        "prior.relief": relief,
+        "prior.nape": fit_nape(texture, solid),
+        "prior.smile.picture": np.zeros(tensors["prior.face.basis"].shape[1:], np.float16),
+        "prior.smile.shown": np.zeros(2),
+        "prior.creases.shown": np.zeros((len(creases.CAUSES), 2)),
     }
-    return tensors | {f"prior.{name}": value for name, value in head.items()}
+    drift = Regression(**{field.name: tensors[f"prior.drift.{field.name}"] for field in fields(Regression)})
+    if not drift.weights.size:  # photos
+        return tensors
+    return tensors | _as_fitted(drift, tensors["prior.drift.basis"], Surface(len(texture), solid, relief))
+
+
+def _as_fitted(drift: Regression, basis: Array, surface: Surface) -> dict[str, Array]:
+    """All that was learned from a video is what the flat warp left over. So, for the turns that the video showed, the
+    drift gains what takes the head's surface to where that warp was. Further turns are the head's own.
+    """
+    per_axis = np.linalg.pinv(drift.axes)[:, TURN]
+    # A feature's extremes along each axis seldom come together, so they add up as errors do.
+    extremes = np.sort(drift.input_range[..., None] * per_axis, 0)
+    shown = drift.mean[TURN] + np.linalg.norm(extremes, axis=1) * [[-1], [1]]
+    axes, limits, pictures, turns = [], [], [], np.zeros((2, 2))
+    for way, angle in np.ndindex(2, 2):
+        feature, picture = _probed(surface, (2 * way - 1) * _PROBE * np.eye(2)[angle])
+        most = float(np.clip(shown[way, angle] / feature[angle], 0, 1 / _PROBE))  # probes
+        axes.append(np.eye(len(drift.mean))[TURN][angle] / feature[angle])
+        limits.append((0, most))
+        pictures.append(picture)
+        turns[way, angle] = most * _PROBE
+    extended = drift.with_linear_codes(np.transpose(axes), np.transpose(limits))
+    changed = vars(extended) | {"basis": np.concatenate([basis, pictures], dtype=basis.dtype)}
+    return {f"prior.drift.{name}": value for name, value in changed.items()} | {"turns": turns}
+
+
+def _probed(surface: Surface, angles: Array) -> tuple[Array, Array]:
+    """For a yaw and a pitch: the turn's two features, and the drift from the head to the flat warp."""
+    solid, still = surface.solid, AT_REST.residual
+    turned = Pose(angles[0], angles[1], 0, 1, np.zeros(2))
+    pose = Pose(angles[0], angles[1], 0, 1, solid.neck[:2] - turned.camera @ solid.neck)
+    cells = (pixel_grid(GRID) + 0.5) * (surface.size / GRID) - 0.5
+    rest, moved = (
+        as_complex(sampled(surface.places_of_texture(surface.posed(Stance(x, still, AT_REST.values, True), 0)), cells))
+        for x in (AT_REST.pose, pose)
+    )
+    face = solid.landmarks(pose, still)
+    shifts = flat_warp.at_rest(moved, face, solid.neutral, surface.size) - rest
+    return features_of(face[None], solid.neutral)["face"][0, TURN], as_points(shifts)

@@ -64,7 +64,7 @@ def learn(
         return tensors
 
     examples = draw_examples(
-        LandmarkRenderer(footage.size, footage.neutral, preset, prior), footage, chosen, held_out, progress
+        LandmarkRenderer(footage.size, footage.neutral, preset, prior, turns=turns), footage, chosen, held_out, progress
     )
     shown = -math.inf
 

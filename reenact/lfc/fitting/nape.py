@@ -14,14 +14,14 @@ from reenact.lfc.fitting.spreading import spread
 from reenact.lfc.head.pixels import as_bytes, mixed
 from reenact.plumbing.arrays import Array
 
-_SKULL = (-0.25, 0.55)  # a y, and half of the skull's width there. From it the outline runs straight down to the neck's.
+_SKULL = (-0.2, 0.56)  # a y, and half of the skull's width there. From it the outline curves in to the neck's.
 _NECK_AT, _NECK_HALF = (0.55, 0.7), (0.25, 0.5)  # the y between which the neck is measured; and its half width's limits
 _TOP, _BOTTOM = (-0.5, -0.35), (0.95, 0.8)  # the y over which the sheet fades
-_BESIDE_JAW = (-0.025, 0.02), (0.26, 0.14)  # from the face: over which the head's own neck dissolves, and comes back
+_BESIDE_JAW = (-0.045, 0.015), (0.26, 0.14)  # from the face: over which the head's own neck dissolves, and comes back
 _BELOW_EAR, _ASIDE = (0.25, 0.35), (0.15, 0.28)  # the y and the x from which it does
 _EDGE = 0.012  # its softness
 _HAIRLINE, _HAIRLINE_SLOPE = (0.2, 0.36), 1.0  # the y over which hair gives way to neck, which is higher by the ear
-_SHADOW = 0.35  # the share of the light that the neck has lost at the height of the skull
+_SHADOW = 0.15  # the share of the light that the neck has lost at the height of the skull
 _NECK = (0.45, 0.85)  # the y between which the neck is seen; lower lies the collar
 _HAIR = -0.2  # and above which the hair is
 _JAW_SHADOW, _PAST_FOREHEAD = 0.04, 0.07  # from the face, within which neither is trusted
@@ -38,14 +38,15 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     at_neck = (y > _NECK_AT[0]) & (y < _NECK_AT[1]) & (np.abs(x) < _NECK_HALF[1])
     left, right = (_NECK_HALF[1] * (person & side).sum() / max(1, side.sum()) for side in (at_neck & (x < 0), at_neck & (x > 0)))
     neck_half = np.where(x < 0, left, right).clip(*_NECK_HALF)
-    upward = ((_NECK_AT[0] - y) / (_NECK_AT[0] - _SKULL[0])).clip(0, 1)
+    upward = ramp(y, _NECK_AT[0], _SKULL[0])
     beside = np.abs(x) - neck_half - upward * (_SKULL[1] - neck_half)
 
     bare = person & (away > _JAW_SHADOW) & (y > _NECK[0]) & (beside < _JAW_SHADOW)
     neck = _continued(colours, bare & (y < _NECK[1]), unit)
     neck = mixed(neck * (1 - _SHADOW * upward[..., None]), colours, ramp(away, 0, 2 * _JAW_SHADOW) * ramp(y, *_NECK_AT))
     hair = _continued(colours, _least_like(colours, person & (away > _PAST_FOREHEAD) & (y < _HAIR), away < 0), unit)
-    made_up = ramp(beside, _EDGE, -_EDGE)
+    tufts = (hair - cv2.GaussianBlur(hair, (0, 0), _GRAIN * unit)).mean(2)
+    made_up = ramp(beside + upward * _EDGE * (tufts / (tufts.std() + 1e-6)), _EDGE, -_EDGE)
     cover = made_up + ramp(y, *_NECK_AT) * (layer[..., 3] / 255 * ramp(beside, 3 * _JAW_SHADOW, 2 * _JAW_SHADOW) - made_up)
     cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
     through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(y, *_BELOW_EAR) * ramp(np.abs(x), *_ASIDE)

@@ -32,8 +32,9 @@ _UNDER_JAW = 0.09  # from the face, over which the jaw falls back to the neck
 _THROAT, _NECK_HALF = 0.3, 0.42  # how far the throat stands before the neck's outline; half of the neck's width
 _COLLAR = (0.7, 1.15)  # the y over which the neck stops twisting
 _SHOULDERS, _SHOULDER_SLOPE = (0.6, 1.4), 0.45  # the same for following the head at all, which ends higher to each side
+_WITH_THE_JAW = 0.2  # from the face, within which the neck goes with it all the same
 _BOTTOM = 0.3  # from the picture's lower edge, which must stay covered
-_SUPPLE = (0.02, 0.2)  # from the face, over which an expression dies away
+_SUPPLE = (0.06, 0.3)  # from the face, over which an expression dies away
 
 
 def fit_relief(person: Array, solid: Solid) -> Array:
@@ -55,11 +56,11 @@ def fit_relief(person: Array, solid: Solid) -> Array:
     under_jaw = ramp(away, 0, _UNDER_JAW)
     fall = skull * dome * (edge - _WIDEST).clip(0) + neck * under_jaw * (edge - throat)
     fall += ears * _EAR_DEPTH * (away / _EAR_WIDTH).clip(0, 1)
-    rounded = _ROUNDED_SKULL * skull * dome + ears * ramp(away, *_PAST_EARS) + neck * ramp(away, 0, _SUPPLE[1])
+    rounded = _ROUNDED_SKULL * skull * dome + ears * ramp(away, *_PAST_EARS) + neck * ramp(away, 0, _WITH_THE_JAW)
 
     follows = ramp(y + _SHOULDER_SLOPE * np.abs(x), *_SHOULDERS[::-1])
     follows *= ramp((SIDE - 1 - pixel_grid(SIDE)[..., 1]) / unit, 0, _BOTTOM)
-    follows = np.maximum(follows, ramp(away, _SUPPLE[1], 0))
+    follows = np.maximum(follows, ramp(away, _WITH_THE_JAW, 0))
     outside = ramp(signed, -_EAR_WIDTH, 0)
     depth = edge - fall
     depth += outside * (cv2.GaussianBlur(depth, (0, 0), 0.03 * unit) - depth)  # or each stray lock would have a ridge

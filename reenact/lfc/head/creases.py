@@ -23,7 +23,7 @@ from reenact.plumbing.model_files import BUNDLED
 FILE = BUNDLED / "creases.safetensors"
 # What deepens each crease, or smooths it: units, and by how much. A target file keeps a number for each, in this order.
 CAUSES: dict[str, dict[str, float]] = {
-    "frown": {"browDown": 1.0, "noseSneer": 0.3},
+    "frown": {"browDown": 1.0, "noseSneer": 0.3, "mouthSmile": -0.5},
     "worry": {"browInnerUp": 1.0},
     "forehead": {"browOuterUp": 0.8, "browInnerUp": 0.4, "browDown": -1.0},
     "squint": {"eyeSquint": 0.7, "cheekSquint": 0.5, "mouthSmile": 0.4},
@@ -35,7 +35,6 @@ CAUSES: dict[str, dict[str, float]] = {
 }
 TURN = "turn"  # the light on a head whose left side, in the picture, has come round by `LEARNED_TURN`
 LEARNED_TURN = 0.69  # radians
-COUNT = len(CAUSES) + 1
 _SLIGHT, _DEEPEST = 0.12, 1.2  # weights: skin stays smooth up to the first
 _MIDDLE = 0.08  # face widths to each side of the nose, over which one side's crease becomes the other's
 _ROUND_FACE = 0.3  # face widths, which take in the forehead and the ears
@@ -55,14 +54,13 @@ def _causes() -> Array:
 
 
 def _weights(cues: Cues) -> Array:
-    """(batch, COUNT, 2): for the left of the picture and for its right."""
+    """(batch, creases, 2): for the left of the picture and for its right."""
     weights = np.einsum("csu,bu->bcs", _causes(), np.array([stance.values for stance in cues.stances]))
-    turns = cues.turn[:, None, :1] * (1, -1) / LEARNED_TURN
-    return np.concatenate([(weights - _SLIGHT) / (1 - _SLIGHT), turns], 1).clip(0, _DEEPEST)
+    return ((weights - _SLIGHT) / (1 - _SLIGHT)).clip(0, _DEEPEST)
 
 
 def creases_shown(cues: Cues) -> Array:
-    """(COUNT, 2): how deep each gets in some footage. Up to there, the person's own are drawn in their place."""
+    """(creases, 2): how deep each gets in some footage. Up to there, the person's own are drawn in their place."""
     return np.quantile(_weights(cues), _NEARLY_ALL, axis=0)
 
 
@@ -72,10 +70,11 @@ def _maps() -> dict[str, Array]:
 
 
 class Creases:
-    def __init__(self, shown: Array, surface: Surface, texture: Array) -> None:
-        self._shown, maps, colour = shown, _maps(), colourfulness(texture, surface.solid.neutral)
+    def __init__(self, shown: Array, yaws: Array, surface: Surface, texture: Array) -> None:
+        """`shown` and `yaws` are how deep a crease, and how far a turn to each side, the footage has."""
+        self._shown, self._yaws, maps, colour = shown, yaws, _maps(), colourfulness(texture, surface.solid.neutral)
         area = box(outline(surface.solid.neutral), _ROUND_FACE * surface.unit)
-        stack = np.dstack([*(maps[name] for name in CAUSES), maps[TURN], maps[TURN][:, ::-1]])
+        stack = np.dstack([*(maps[name] for name in CAUSES), maps[TURN][:, ::-1], maps[TURN]])
         laid = laid_out(stack, maps["neutral"].astype(float), surface, area)
         across = transform(surface.solid.to_level, pixel_grid(surface.size)[area])[..., 0]
         right = ramp(across - surface.solid.points[NOSE_ROOT, 0], -_MIDDLE, _MIDDLE)
@@ -87,7 +86,9 @@ class Creases:
 
     def draw(self, texture: Array, cues: Cues) -> None:
         """Shade one face's RGBA texture, in place."""
-        for weight, (area, change) in zip((_weights(cues)[0] - self._shown).ravel().tolist(), self._patches, strict=True):
+        turns = (cues.turn[0, 0] * np.array([-1, 1]) - self._yaws) / LEARNED_TURN
+        weights = np.r_[(_weights(cues)[0] - self._shown).ravel(), turns.clip(max=_DEEPEST)]
+        for weight, (area, change) in zip(weights.tolist(), self._patches, strict=True):
             if weight > 0:
                 texture[area] *= 1 + weight * change
 

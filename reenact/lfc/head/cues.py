@@ -27,6 +27,7 @@ from reenact.plumbing.arrays import Array, Points
 
 PARTS = ("face", "eyes", "mouth")  # each has its own texture, so that a blink combines with any mouth
 POSE = 7  # the face's first features: shift (2), size, tilt, turn, nod and the drop of the chin
+TURN = slice(4, 6)  # of those
 PLAIN = 2  # each part's last features: the smile and the turn
 BROAD_SMILE = 0.1  # face widths by which it widens the mouth
 MOST_SMILE = 1.25  # of that, for which the skin folds

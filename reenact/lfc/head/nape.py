@@ -16,21 +16,22 @@ _SHOWN_FROM, _REPLACES_FROM = (0.03, 0.12), (0.12, 0.25)  # radians of yaw. With
 class Nape:
     """A sheet through the neck's axis, which moves and tilts with the head but does not turn."""
 
-    def __init__(self, sheet: Array, solid: Solid) -> None:
+    def __init__(self, sheet: Array, solid: Solid, yaws: Array) -> None:
         """`sheet` lies as in the picture of the person at rest. It is RGBA, and then how far it replaces the texture.
 
-        That is beside the jaw, where the head's surface would drag the neck's outline along.
+        That is beside the jaw, where the head's surface would drag the neck's outline along. Within `yaws`, which the
+        footage showed to each side, the texture has the person's own neck there.
         """
         left, top, across, down = cv2.boundingRect(sheet[..., 3:].max(2))
         self._solid, self._box = solid, np.s_[top : top + down + 1, left : left + across + 1]
-        self._sheet = sheet[self._box][..., :4].astype(np.float32)
+        self._yaws, self._sheet = yaws, sheet[self._box][..., :4].astype(np.float32)
         self._corners = np.array([(0, 0), (across, 0), (0, down), (across, down)]) + (left, top)
         on_the_left = transform(solid.to_level, pixel_grid(len(sheet))[self._box])[..., 0] < solid.neck[0]
         self._through = [(sheet[self._box][..., 4] * side / 255).astype(np.float32) for side in (~on_the_left, on_the_left)]
 
     def uncover(self, texture: Array, pose: Pose) -> None:
         """Let it through the RGBA texture, in place, on the side that a turn brings into view."""
-        if shown := float(ramp(np.abs(pose.yaw), *_REPLACES_FROM)):
+        if shown := float(ramp(abs(pose.yaw) - self._yaws[int(pose.yaw > 0)], *_REPLACES_FROM)):
             texture[self._box][..., 3] *= 1 - shown * self._through[int(pose.yaw > 0)]
 
     def on(self, background: Picture, pose: Pose) -> Picture:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reenact.aflc.held import BROW_DOWN
+from reenact.aflc.held import BROW_DOWN, SMILE
 from reenact.aflc.motion import Motion
 from reenact.face.in_frame import MAX_ROLL, MAX_SHIFT, MAX_ZOOM
 from reenact.face.landmarks import eased, eye_middles, gaze, mouth_width, uncrossed
@@ -50,7 +50,7 @@ _REACH[MOUTH] = 0.2, 0.4
 _REACH[PUPILS] = 0.1, 0.06
 _SMILE_ROOM, _LEAST_SMILE_ROOM = 0.27, 0.07  # face widths by which a mouth may widen: from rest, and from a smile
 _BROW_ROOM, _LEAST_BROW_ROOM = 0.55, 0.01  # of the way from a brow to its lid, or it would fold over; face widths
-_KNITTED = np.array([(0, -0.02), (0, -0.022), (0, -0.012), (0.003, 0.004), (0.008, 0.018)])  # the left brow, at a weight of 1
+_KNITTED = np.array([(0, -0.01), (0, -0.008), (0, 0), (0.003, 0.01), (0.008, 0.018)])  # the left brow, at a weight of 1
 _ROOM_PER_SMILE = 2.2
 # The share of the corners' rise in a smile that the nostrils and the upper lip make.
 _RAISED = np.zeros(COUNT)
@@ -101,7 +101,7 @@ def _smile_within(expression: Points, room: float) -> Points:
 def _knitted(values: Array) -> Points:
     """A frown pulls the inner ends of the brows down and together, which the landmarks hardly show."""
     moves = np.zeros((COUNT, 2))
-    right, left = values[BROW_DOWN]
+    right, left = (values[BROW_DOWN] - values[SMILE].mean() / 2).clip(0)  # a smile lowers the brows too
     moves[EACH_BROW[0]], moves[EACH_BROW[1]] = left * _KNITTED, right * _KNITTED[::-1] * (-1, 1)
     return moves
 

@@ -56,12 +56,13 @@ def halved(tensors: dict[str, Array]) -> dict[str, Array]:
 
 
 class Prior:
-    def __init__(self, tensors: dict[str, Array], solid: Solid) -> None:
+    def __init__(self, tensors: dict[str, Array], solid: Solid, turns: Array) -> None:
+        """`turns` is what `turns_shown` gave for the footage."""
         self._tensors, self._texture = tensors, tensors["texture"].astype(np.float32)
         self.surface = Surface(len(self._texture), solid, tensors["relief"], tensors["texture"][..., 3])
         self._lids, self._teeth = Lids(self._texture, solid.neutral), Teeth(tensors, self.surface)
-        self._creases = Creases(tensors["creases.shown"], self.surface, self._texture)
-        self._nape = Nape(tensors["nape"], solid)
+        self._creases = Creases(tensors["creases.shown"], turns[:, 0], self.surface, self._texture)
+        self._nape = Nape(tensors["nape"], solid, turns[:, 0])
         self._own_smile, self._drift = OwnSmile(tensors, self.surface), Layer(tensors, "drift")
         self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.

@@ -34,6 +34,21 @@ class Regression:
             return np.empty((len(features), 0))
         return np.clip(self.design(features) @ self.weights, *self.output_range)
 
+    def with_linear_codes(self, axes: Array, limits: Array) -> "Regression":
+        """A regression with no centres, given a further code for each of (features, n) axes, within (2, n) limits."""
+        (rows, codes), count = self.weights.shape, axes.shape[1]
+        offsets = self.mean @ axes
+        weights = np.pad(self.weights, (0, count))
+        weights[0, codes:], weights[rows:, codes:] = offsets, np.eye(count)
+        return Regression(
+            self.mean,
+            np.hstack([self.axes, axes]),
+            np.hstack([self.input_range, limits - offsets]),
+            np.empty((0, rows - 1 + count)),
+            weights,
+            np.hstack([self.output_range, limits]),
+        )
+
 
 def principal_axes(rows: Array, count: int) -> Array:
     """(count, columns): the main orthonormal directions of the rows, by a seeded random range finder."""

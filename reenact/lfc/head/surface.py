@@ -48,7 +48,7 @@ _BEYOND_PICTURE, _MIRRORED = 0.6, 0.05  # face widths that the mesh reaches past
 _GAUSSIANS = ((0.3, 1.0), (0.14, 0.4), (0.06, 0.08), (0.03, 0.015))
 _LOWER_LIP = np.r_[LOWER_LIP_BOTTOM, LOWER_LIP_SIDES]
 _LANDMARKS = np.r_[CHEEK, _LOWER_LIP, UPPER_LIP_TOP, UPPER_LIP_SIDES, BROWS, NOSE, EYE_CORNERS.ravel()]
-_FOREHEAD = np.array([(-0.32, -0.55), (0, -0.62), (0.32, -0.55)])  # the hairline, which stays with the skull
+_FOREHEAD = np.array([(-0.32, -0.5), (0, -0.56), (0.32, -0.5)])  # the hairline, which stays with the skull
 # How loosely each guide is followed: those landmarks; the eyeballs; the line of the lips; the hairline.
 _SLACK = np.repeat(
     [0.02, 0.003, 0.006, 0.02, 0.002, 0.004, 0.001, 0.05],
