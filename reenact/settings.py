@@ -54,6 +54,7 @@ class Preset(Optimising):
     patch: float = 1.0  # the share of the generator's window, by side, that one training example covers
     l1_weight: float = 100.0  # lambda 1
     identity_weight: float = 10.0  # lambda 2
+    sharpness_weight: float = 0.0  # of a loss that the paper does not have
     layer_weights: tuple[float, ...] = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1.0)  # W
 
 
@@ -78,6 +79,7 @@ PRESETS: dict[PresetName, Preset] = {
         gpu_batch=32,
         patch=0.5,
         l1_weight=20,
+        sharpness_weight=40,
         layer_weights=(1.0, 1.0),
         learning_rate=2e-3,
         betas=(0.8, 0.99),

@@ -53,5 +53,8 @@ class Trainer(Loop):
                 losses.l1_loss(real, fake),
                 losses.identity_loss(self.features(real), self.features(fake), self.preset.layer_weights).float(),
             )
-        self.update(found.discriminator, losses.total_loss(found.adversarial, found.l1, found.identity, self.preset))
+        total = losses.total_loss(found.adversarial, found.l1, found.identity, self.preset)
+        if self.preset.sharpness_weight:
+            total = total + self.preset.sharpness_weight * losses.sharpness_loss(real, fake)
+        self.update(found.discriminator, total)
         return found

@@ -208,15 +208,16 @@ def _trained(
             if preview:
                 preview(preview_sheet(Target(info, tensors).renderer(device), frames))
 
-        learned = Target(info, learn(frames, settings, trainer, folder, progress, show if preview else None))
+        tensors, whole = learn(frames, settings, trainer, folder, progress, show if preview else None)
+        learned = Target(info, tensors)
         outcome = {
-            "frames": len(frames.split()[0]),
+            "frames": len(frames.usable if whole else frames.split()[0]),
             "steps": trainer.steps if trainer else 0,
             "scores": held_out_scores(learned, device, frames, progress),
             "lacks": lacking(frames.landmarks[frames.usable], frames.neutral),
         }
         kept = original_picture(given.clips, folder, frames, learned.portrait(device)) if given.cut.full_frame else {}
-        target = Target(info.model_copy(update=outcome), learned.tensors | kept)
+        target = Target(info.model_copy(update=outcome), tensors | whole | kept)
         write_picture(preview_path(out), preview_sheet(learned.renderer(device), frames, real=not info.frontalized))
         del frames, show  # Windows cannot remove a file that is still mapped
         check_unused(out, overwrite=overwrite)

@@ -10,8 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from reenact.lfc.fitting.footage import Footage
-from reenact.lfc.fitting.prior import fit_prior
-from reenact.lfc.head.cues import PARTS
+from reenact.lfc.fitting.prior import Fitted, fit_prior
 from reenact.lfc.head.posing import turns_shown
 from reenact.lfc.landmark_renderer import LandmarkRenderer
 from reenact.plumbing.arrays import Array
@@ -23,7 +22,7 @@ from reenact.training.examples import draw_examples
 if TYPE_CHECKING:
     from reenact.training.adversarial import Trainer
 
-_PRIOR_FILE, _STATE_FILE = "prior.safetensors", "adversarial.pt"
+_PRIOR_FILE, _STATE_FILE = "head.safetensors", "adversarial.pt"
 _SHOW_EVERY = 10.0  # seconds
 
 log = logging.getLogger(__name__)
@@ -47,21 +46,23 @@ def learn(
     folder: Path,
     progress: Progress,
     show: Callable[[dict[str, Array]], None] | None = None,
-) -> dict[str, Array]:
+) -> tuple[dict[str, Array], dict[str, Array]]:
     """Fit the prior if the preset has one, then run the trainer if there is one. Both are saved in `folder`.
 
+    Returns the tensors that never saw the held-out frames, and those to put in their place once they are scored.
     `show` is given the tensors so far, now and then, while the trainer runs.
     """
-    chosen = footage.split()[0]
+    chosen, held = footage.split()
     turns = turns_shown(footage.landmarks[chosen], footage.neutral)
     tensors = {"neutral": footage.neutral, "turns": turns}
-    preset, prior, held_out = PRESETS[settings.preset], {}, {}
+    preset, fitted = PRESETS[settings.preset], Fitted({}, {}, {})
     if preset.prior:
-        prior = _fitted_prior(footage, chosen, folder / _PRIOR_FILE, progress)
-        held_out = {name: prior.pop(f"held-out.{name}") for name in PARTS}
-        tensors |= {f"prior.{name}": value for name, value in prior.items()}
+        fitted = _fitted_prior(footage, chosen, held, folder / _PRIOR_FILE, progress)
+    prior, held_out = fitted.tensors, fitted.codes
+    tensors |= {f"prior.{name}": value for name, value in prior.items()}
+    whole = {f"prior.{name}": value for name, value in fitted.whole.items()}
     if trainer is None:
-        return tensors
+        return tensors, whole
 
     examples = draw_examples(
         LandmarkRenderer(footage.size, footage.neutral, preset, prior, turns=turns), footage, chosen, held_out, progress
@@ -79,13 +80,17 @@ def learn(
         progress(stage, seconds, total)
 
     trainer.run(examples, 60 * settings.minutes, folder / _STATE_FILE, report)
-    return so_far()
+    return so_far(), whole
 
 
-def _fitted_prior(footage: Footage, chosen: Array, path: Path, progress: Progress) -> dict[str, Array]:
+def _fitted_prior(footage: Footage, chosen: Array, held: Array, path: Path, progress: Progress) -> Fitted:
     if not path.exists():
-        prior, held_out = fit_prior(footage, chosen, progress)
-        tensors = prior | {f"held-out.{name}": codes for name, codes in held_out.items()}
+        groups = fit_prior(footage, chosen, held, progress)._asdict().items()
+        tensors = {f"{group}/{name}": np.ascontiguousarray(x) for group, part in groups for name, x in part.items()}
         with replacing(path) as partial:
-            partial.write_bytes(save({name: np.ascontiguousarray(value) for name, value in tensors.items()}))
-    return load_file(path)
+            partial.write_bytes(save(tensors))
+    fitted = Fitted({}, {}, {})
+    for key, value in load_file(path).items():
+        group, name = key.split("/")
+        getattr(fitted, group)[name] = value
+    return fitted

@@ -1,5 +1,7 @@
 """The face at rest, and what the footage shows expressions to do to it beyond the generic model."""
 
+from itertools import chain
+
 import cv2
 import numpy as np
 
@@ -86,19 +88,24 @@ class FaceFit:
         boxes = {name: region(box)[1:] for name, box in self._boxes.items()}
         return {name: textures[0][box] * (seen[box] * self._masks[name][box])[..., None] for name, box in boxes.items()}
 
-    def fit_parts(self) -> dict[str, Array]:
-        """Add each part's layer to the tensors, and return its held-out codes."""
-        features, count, held_out = self._textures.cues.features, len(self._textures.chosen), {}
-        rows = {name: np.zeros((count, *self._folds[region(box)].shape[1:]), "f4") for name, box in self._boxes.items()}
+    def fit_parts(self, held: Array) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Add each part's layer to the tensors. Returns its held-out codes; and the layers with the `held` frames too."""
+        count, groups = len(self._textures.chosen), [self._textures, *([self._textures.of(held)] if len(held) else [])]
+        shapes = {name: self._folds[region(box)].shape[1:] for name, box in self._boxes.items()}
+        rows = {name: np.zeros((count + len(held), *shape), "f4") for name, shape in shapes.items()}
         if count > 1:
-            for number, found in enumerate(self._textures.through(np.arange(count), self._remainders)):
+            every = (group.through(np.arange(len(group.chosen)), self._remainders) for group in groups)
+            for number, found in enumerate(chain.from_iterable(every)):
                 for name in PARTS:
                     rows[name][number] = found[name]
+        codes, whole = {}, dict[str, Array]()
         for name, box in self._boxes.items():
-            generic = self._folds[region(box)] if name == "face" else None
-            tensors, held_out[name] = fit_layer(name, features[name], rows.pop(name), generic)
+            generic, examples = self._folds[region(box)] if name == "face" else None, rows.pop(name)
+            features = np.vstack([group.cues.features[name] for group in groups])
+            tensors, codes[name] = fit_layer(name, features[:count], examples[:count], generic)
             self.tensors |= tensors
-        return held_out
+            whole |= fit_layer(name, features, examples, generic)[0] if len(held) else {}
+        return codes, whole
 
 
 def _laid_over(texture: Picture, photo: Array, seen: Array, unit: float) -> Array:

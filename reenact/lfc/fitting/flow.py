@@ -25,9 +25,9 @@ def flow(reference: Array, texture: Array, coarseness: int = 0) -> Array:
     return finder.calc(before, after, None)  # type: ignore[call-overload]
 
 
-def coarse_flow(reference: Array, texture: Array) -> Array:
-    """The same on the grid of a drift."""
-    return cv2.GaussianBlur(reduced(flow(reference, texture, len(texture) // 256), GRID), (0, 0), 0.6)
+def coarse_flow(reference: Array, texture: Array, *, fine: bool) -> Array:
+    """The same on the grid of a drift. A `fine` one takes three times as long."""
+    return reduced(flow(reference, texture, len(texture) // 256 - fine), GRID)
 
 
 def matched(reference: Array, texture: Array, *, coarseness: int = 0, stiffness: float = 0.0) -> Array:

@@ -37,8 +37,8 @@ def fit_hair_and_collar(textures: Textures, generic_drift: Array) -> tuple[Array
     person = reduced(person_in(as_bytes(reference), neutral).astype(np.float32), GRID) > 0
     # Among the features the landmarks know better: optical flow takes the folds of a smile for movement.
     free = 1 - reduced(soft_hull(neutral[FEATURES], size, 0, 0.08 * width(neutral)), GRID)[..., None]
-    for _ in range(ROUNDS):
-        flows = textures.each(some, partial(coarse_flow, reference))
+    for left in reversed(range(ROUNDS)):
+        flows = textures.each(some, partial(coarse_flow, reference, fine=not left))
         shifts = free * np.array([_continued(-flow, person) for flow in flows], np.float32)
         codes = Layer(tensors, "drift").regression(features[some])
         shifts += np.tensordot(codes.astype("f4"), tensors["drift.basis"][1:], 1)  # what earlier rounds took out

@@ -3,6 +3,10 @@
 The generic model explains what it can of each frame, and regressions learn the remainder. With one photo there is none.
 """
 
+from typing import NamedTuple
+
+import numpy as np
+
 from reenact.lfc.fitting.face import FaceFit
 from reenact.lfc.fitting.footage import Footage
 from reenact.lfc.fitting.generic import generic
@@ -12,13 +16,18 @@ from reenact.plumbing.arrays import Array
 from reenact.plumbing.progress import Progress, silent
 
 _STAGE = "Fitting the prior"
+_NONE = np.empty(0, int)
 
 
-def fit_prior(
-    footage: Footage, chosen: Array, progress: Progress = silent
-) -> tuple[dict[str, Array], dict[str, Array]]:
-    """The prior's tensors for the `chosen` frames, and each part's codes for each of them had it been held out."""
-    done, total = 0, (1 + ROUNDS) * min(len(chosen), FLOW_FRAMES) + 1.3 * len(chosen) + 2  # roughly
+class Fitted(NamedTuple):
+    tensors: dict[str, Array]
+    codes: dict[str, Array]  # each part's, for each of the chosen frames had it been held out
+    whole: dict[str, Array]  # the tensors that change when the held frames are learned from too
+
+
+def fit_prior(footage: Footage, chosen: Array, held: Array = _NONE, progress: Progress = silent) -> Fitted:
+    """The prior of the `chosen` frames, which can be scored on the `held` ones."""
+    done, total = 0, (1 + ROUNDS) * min(len(chosen), FLOW_FRAMES) + 1.3 * (len(chosen) + len(held)) + 2  # roughly
 
     def count(frames: int) -> None:
         nonlocal done
@@ -29,6 +38,6 @@ def fit_prior(
     shading, generic_drift = generic().fitted(textures.surface)
     still, drift = fit_hair_and_collar(textures, generic_drift)
     face = FaceFit(textures.drifting(drift), still, shading)
-    held_out = face.fit_parts()
+    codes, whole = face.fit_parts(held)
     progress(_STAGE, total, total)
-    return drift | face.tensors | {"relief": textures.relief}, held_out
+    return Fitted(drift | face.tensors | {"relief": textures.relief}, codes, whole)

@@ -22,13 +22,16 @@ from reenact.plumbing.threads import CORES, mapped
 Out = TypeVar("Out")
 
 
+def _cues(track: Array, posing: Posing) -> Cues:
+    return cues_of([posing.stance(Motion.fitted(points, posing.solid.neutral)) for points in track], posing.solid)
+
+
 class Textures:
     def __init__(self, footage: Footage, chosen: Array, count: Callable[[int], None]) -> None:
         """`count` is told of the frames as they are unwrapped."""
         self.footage, self.chosen, self._count = footage, chosen, count
         self.size, self.neutral, posing = footage.size, footage.neutral, Posing(footage.neutral)
-        motions = (Motion.fitted(points, self.neutral) for points in footage.landmarks[chosen])
-        self.cues = cues_of(list(map(posing.stance, motions)), posing.solid)
+        self.cues = _cues(footage.landmarks[chosen], posing)
         self.few = len(chosen) < FEW_FRAMES  # separate photos, whose misfits do not average out
         self._drift: Layer | None = None
 
@@ -43,6 +46,12 @@ class Textures:
         """The same frames, with the drift that these tensors describe taken out as well."""
         other = copy(self)
         other._drift = Layer(tensors, "drift")
+        return other
+
+    def of(self, others: Array) -> "Textures":
+        """Other frames of the footage, on the same head."""
+        other = copy(self)
+        other.chosen, other.cues = others, _cues(self.footage.landmarks[others], Posing(self.neutral))
         return other
 
     def through(self, numbers: Array, work: Callable[[Array, Cues, Array], Out]) -> Iterator[Out]:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import avg_pool2d, logsigmoid
 
 from reenact.settings import Preset
+
+_SQUARE = 12  # pixels: about a tooth
 
 
 def cgan_loss(real_logits: Tensor, fake_logits: Tensor) -> Tensor:
@@ -32,6 +34,20 @@ def l1_loss(real: Tensor, fake: Tensor) -> Tensor:
 def identity_loss(real: Sequence[Tensor], fake: Sequence[Tensor], weights: Sequence[float]) -> Tensor:
     """Eq. 3, on the outputs V(i) of the feature network."""
     return torch.stack([weight * l1_loss(a, b) for weight, a, b in zip(weights, real, fake, strict=True)]).sum()
+
+
+def sharpness_loss(real: Tensor, fake: Tensor) -> Tensor:
+    """Not the paper's: how unlike their amounts of fine detail are, wherever the detail lies in each small square.
+
+    Eq. 2 rewards a blur wherever the place of an edge is in doubt, as it is at the lips and the teeth.
+    """
+
+    def detail(pictures: Tensor) -> Tensor:
+        x = avg_pool2d(pictures.mean(1, keepdim=True), 2, 1)  # without the camera's noise
+        edges = x[..., :-2, 1:-1] + x[..., 2:, 1:-1] + x[..., 1:-1, :-2] + x[..., 1:-1, 2:] - 4 * x[..., 1:-1, 1:-1]
+        return avg_pool2d(edges.abs(), _SQUARE, _SQUARE // 2)
+
+    return l1_loss(detail(real), detail(fake))
 
 
 def total_loss(adversarial: Tensor, l1: Tensor, identity: Tensor, preset: Preset) -> Tensor:

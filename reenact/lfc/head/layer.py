@@ -10,8 +10,8 @@ from reenact.plumbing.arrays import Array
 
 # Each layer's pictures, and the directions of its features that it heeds. More of the mouth's would take another
 # person's way of speaking for an expression.
-_RANKS = {"face": 28, "eyes": 20, "mouth": 32, "drift": 24}
-_AXES = {"face": 24, "eyes": 14, "mouth": 7, "drift": 40}
+_RANKS = {"face": 32, "eyes": 20, "mouth": 40, "drift": 32}
+_AXES = {"face": 36, "eyes": 18, "mouth": 10, "drift": 60}
 
 
 def region(box: Array) -> tuple[slice, ...]:
