@@ -59,7 +59,7 @@ def photographed(alpha, background):
 @pytest.mark.parametrize("scene", [wall, bricks, grain])
 def test_a_rough_mask_becomes_the_true_layer(face, alpha, scene, wrong_by):
     picture, outside = photographed(alpha, scene()), distance_outside(alpha > 0.5)
-    layer, background = separated(picture, outside < wrong_by, face)
+    layer, background, _ = separated(picture, outside < wrong_by, face)
     assert layer.shape == (SIZE, SIZE, 4) and layer.dtype == background.dtype == np.uint8
     assert np.abs(over(layer, background) - picture).max() <= 2
     assert np.abs(layer[..., 3] / 255 - alpha)[np.abs(outside) < 4].mean() < 0.04
@@ -83,7 +83,7 @@ def test_grain_keeps_its_strength_and_the_fill_is_the_same_each_time(face, alpha
 
 def test_a_single_hair_goes_with_the_person(face, alpha):
     strand = (Y == 110) & (X > 55) & (X < 72)
-    layer, background = separated(photographed(np.maximum(alpha, 0.4 * strand), wall()), alpha > 0.5, face)
+    layer, background, _ = separated(photographed(np.maximum(alpha, 0.4 * strand), wall()), alpha > 0.5, face)
     assert np.abs(layer[strand & (alpha == 0), 3] / 255 - 0.4).max() < 0.08
     assert np.abs(background - wall())[strand].max() < 4
 

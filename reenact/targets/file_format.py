@@ -103,8 +103,9 @@ def _check_layout(info: TargetInfo, layout: Layout, version: int) -> None:
             left.take(f"prior.teeth.{name}", _FLOAT, *shape)
     if has_prior and version > FLAT_VERSION:
         left.take("prior.relief", _FLOAT, relief.SIDE, relief.SIDE, len(relief.Relief._fields))
+        left.take("prior.vacated", _BYTE, size, size, 3)
         left.take("prior.nape", _BYTE, size, size, 5)
-        left.take("prior.smile.picture", _FLOAT, *boxes["face"])
+        left.take("prior.smile.picture", _FLOAT, *boxes["face"][:2], 4)
         left.take("prior.smile.shown", _FLOAT, 2)
         left.take("prior.creases.shown", _FLOAT, len(creases.CAUSES), 2)
     if "frame.picture" in layout:

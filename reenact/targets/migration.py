@@ -34,8 +34,9 @@ def from_format_2(tensors: dict[str, Array]) -> dict[str, Array]:
     relief = fit_relief(texture[..., 3] == _OPAQUE, solid)
     tensors = tensors | {
         "prior.relief": relief,
+        "prior.vacated": tensors["prior.background"],
         "prior.nape": fit_nape(texture, solid),
-        "prior.smile.picture": np.zeros(tensors["prior.face.basis"].shape[1:], np.float16),
+        "prior.smile.picture": np.zeros((*tensors["prior.face.basis"].shape[1:3], 4), np.float16),
         "prior.smile.shown": np.zeros(2),
         "prior.creases.shown": np.zeros((len(creases.CAUSES), 2)),
     }

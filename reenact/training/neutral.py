@@ -62,11 +62,11 @@ def target_neutral(track: Array) -> Points:
 
 
 def _levelled(shape: Points, smile: float) -> Points:
-    """With the corners of the mouth no higher than a resting face's. People's smiles lift them unequally."""
+    """With the corners of the mouth as high as a resting face's. People's smiles lift them unequally."""
     solid, result = Solid(shape), shape.copy()
     front = solid.points @ solid.facing.rotation
     lifts = (front[UPPER_LIP, 1] + front[LOWER_LIP, 1]).mean() / 2 - front[MOUTH_CORNERS, 1]
-    excess = (lifts - _RESTING_LIFT).clip(0) * ramp(np.array(smile), *_SURELY_SMILING)
+    excess = (lifts - _RESTING_LIFT) * ramp(np.array(smile), *_SURELY_SMILING)
     across = np.interp(shape[MOUTH, 0], shape[MOUTH_CORNERS, 0], (-1, 1))
     result[MOUTH, 1] += (np.square(across) - _MIDDLE_RISES) * np.where(across < 0, *excess)
     return result

@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.face.landmarks import outline, ramp, width
 from reenact.face.layout import BROWS, CHIN_TIP, EACH_EYE, EYES, NOSE_ROOT, NOSE_WINGS, OUTER_LIPS
+from reenact.lfc.fitting.closing import with_clean_lips
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
 from reenact.lfc.fitting.teeth import fit_teeth
@@ -44,13 +45,15 @@ class FaceFit:
         seen, smile = mixed(still, textures.each(calm).mean(0), on_face), float(cues.generic[calm].mean())
         self.tensors = footage_range.tables(cues) | fit_teeth(seen, textures)
         unknown = float(footage_range.unknown(self.tensors, cues, "mouth")[calm].mean())
-        face, folds = self._emptied(seen.copy(), unknown), np.expm1(toned(shading[0], colourfulness(seen, neutral)))
+        opening = float(cues.opening[calm].mean())
+        face, inside = with_clean_lips(seen, surface, opening * textures.few)
+        face, folds = self._emptied(face.copy(), unknown), np.expm1(toned(shading[0], colourfulness(seen, neutral)))
         face /= 1 + smile * on_face[..., None] * folds
         face = as_bytes(unsmiled(face, surface.solid, surface.between_lips, smile))
         self._folds = (on_face[..., None] * face * folds)[None]
 
         person = textures.person if textures.few else person_in(face, neutral)
-        layer, background = separated(face, person, neutral)
+        layer, background, vacated = separated(face, person, neutral)
         self._texture, self._lids = face, Lids(face.astype(np.float32), neutral)
         rim = _RIM_CONTRAST * ramp(distance_outside(person) / self._unit, 0.015, -0.015)
         self._limit = (rim + 255 * ramp(self._inner, 0.8, 1) ** 4)[None, ..., None]
@@ -58,14 +61,15 @@ class FaceFit:
         self.tensors |= {
             "texture": layer,
             "background": background,
+            "vacated": vacated,
             "nape": fit_nape(layer, surface.solid),
             "on_face": reduced(self._inner, GRID),
             "eyes.drawn": as_bytes(255 * eyes[None][region(self._boxes["eyes"])][0]),
-            "smile.picture": (seen - face - smile * self._folds)[region(self._boxes["face"])][0].astype(np.float16),
-            "smile.shown": np.array([smile, cues.opening[calm].mean()]),
+            "smile.picture": np.dstack([seen - face - smile * self._folds[0], inside])[region(self._boxes["face"])[1:]].astype(np.float16),
+            "smile.shown": np.array([smile, opening]),
             "creases.shown": creases_shown(cues),
         } | {f"{name}.box": box for name, box in self._boxes.items()}
-        self._own_smile = OwnSmile(self.tensors, surface)
+        self._own_smile = OwnSmile(self.tensors)
 
     def _emptied(self, texture: Array, unknown: float) -> Array:
         """Make the space between the lips dark, in place, in so far as the footage is not trusted with it."""

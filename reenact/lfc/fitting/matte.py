@@ -10,14 +10,14 @@ from reenact.lfc.fitting.segmenters import SIDE, by_grabcut, by_network
 from reenact.lfc.fitting.soft_edge import opacity
 from reenact.lfc.fitting.spreading import spread
 from reenact.lfc.fitting.unmixing import unmixed
-from reenact.lfc.head.pixels import as_bytes
+from reenact.lfc.head.pixels import as_bytes, mixed
 from reenact.plumbing.arrays import Array, Picture, Points
 
 # Lengths are in face widths.
 _INWARD, _OUTWARD = 0.05, 0.09  # how far the true edge may lie from a rough one; stray hairs reach further out
 _CORE = 0.03  # so far inside the face's hull the landmarks cannot be wrong, and the layer is always opaque
 _CLEARANCE = 0.07  # background nearer to the person than this may hold their hair or glow, and is not copied
-_FRINGE = 0.018  # lenses and codecs smear the person's colour this far beyond their edge
+_FRINGE = 0.028  # lenses and codecs smear the person's colour this far beyond their edge
 _STRAY_REACH = 0.26  # single hairs stand off up to this far
 
 _STRAND = 5  # pixels: a median this wide wipes out a single hair
@@ -25,6 +25,7 @@ _PLAIN = 5  # levels: among stronger lines than these a hair cannot be told from
 _THING = 30  # levels: more than the light varies across a wall
 _ALONE = 0.04  # of the picture's width: a line nearer than this to a thing is taken to be part of it
 _GRAIN = 2  # levels by which a hair must outdo those lines
+_ROUND, _HALO_SHOWS = (15, 15), (3.0, 1.2)  # pixels; and levels of detail within them, of a wall too plain to hide a halo
 _LEAST_FACE_FOUND = 0.8  # share of the face's hull; a network that finds less has not understood the picture
 
 
@@ -57,19 +58,22 @@ def person_in(picture: Picture, face: Points) -> Array:
     return _connected((cv2.resize(alpha, (size, size)) > 0.5) | on_face, on_face)
 
 
-def separated(picture: Picture, person: Array, face: Points) -> tuple[Array, Picture]:
-    """The person as a (size, size, 4) RGBA layer, and the background, continued behind them.
+def separated(picture: Picture, person: Array, face: Points) -> tuple[Array, Picture, Picture]:
+    """The person as a (size, size, 4) RGBA layer; the background, continued behind them; and that once they have gone.
 
     The layer's colours are not premultiplied, and go on where it is transparent. Over the background it is the picture.
+    A sharpened photo has a halo round the person, which would stay as their outline in the second, but not the third.
     """
     if person.all():
-        return np.dstack([picture, np.full(person.shape, 255, np.uint8)]), picture
+        return np.dstack([picture, np.full(person.shape, 255, np.uint8)]), picture, picture
     alpha, unit = _alpha(picture, person, face), width(face)
     outside = distance_outside(alpha > 0.5) / unit
     hidden = distance_outside((alpha > 0) | _strays(picture, outside)) <= max(1, _FRINGE * unit)
     behind = filled(picture, hidden, ~hidden & (outside > _CLEARANCE))
     colours, alpha, background = unmixed(picture, alpha, behind, hidden)
-    return as_bytes(np.dstack([colours, 255 * alpha])), as_bytes(background)
+    busy = cv2.blur(np.abs(behind - cv2.blur(behind, _ROUND)).mean(2), _ROUND)
+    vacated = mixed(background, behind, ramp(busy, *_HALO_SHOWS))
+    return as_bytes(np.dstack([colours, 255 * alpha])), as_bytes(background), as_bytes(vacated)
 
 
 def _alpha(picture: Picture, person: Array, face: Points) -> Array:

@@ -11,7 +11,7 @@ from reenact.lfc.fitting.matte import soft_hull
 from reenact.plumbing.arrays import Array
 
 # Lengths are in face widths.
-_PORES, _FOLDS = 0.005, 0.06  # shading between these sizes is evened out
+_PORES, _FOLDS = 0.0035, 0.06  # shading between these sizes is evened out
 _FULLY_FROM = 0.45  # of a broad smile
 _EVENED = 0.85  # the share of it that goes. Every face at rest keeps some.
 _BESIDE_NOSE, _BESIDE_MOUTH, _BELOW_MOUTH = 0.09, 0.15, 0.13  # how far a smile's folds reach

@@ -9,6 +9,7 @@ from torch.nn.functional import avg_pool2d, logsigmoid
 from reenact.settings import Preset
 
 _SQUARE = 12  # pixels: about a tooth
+_GRAIN = 0.03  # detail under this counts for little, or the generator would make it up with a fine chequer
 
 
 def cgan_loss(real_logits: Tensor, fake_logits: Tensor) -> Tensor:
@@ -45,7 +46,7 @@ def sharpness_loss(real: Tensor, fake: Tensor) -> Tensor:
     def detail(pictures: Tensor) -> Tensor:
         x = avg_pool2d(pictures.mean(1, keepdim=True), 2, 1)  # without the camera's noise
         edges = x[..., :-2, 1:-1] + x[..., 2:, 1:-1] + x[..., 1:-1, :-2] + x[..., 1:-1, 2:] - 4 * x[..., 1:-1, 1:-1]
-        return avg_pool2d(edges.abs(), _SQUARE, _SQUARE // 2)
+        return (avg_pool2d(edges.square(), _SQUARE, _SQUARE // 2) + _GRAIN**2).sqrt()
 
     return l1_loss(detail(real), detail(fake))
 

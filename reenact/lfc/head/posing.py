@@ -34,7 +34,8 @@ from reenact.plumbing.arrays import Array, Points
 _FROM_A_PICTURE = np.radians([40, 25])
 _MOST_TURN = np.radians([55, 35])  # whatever the footage shows. Beyond, a texture seen from the front has too little.
 _EASED_OVER = 0.3  # of a limit: a larger turn bends toward that much more, and never passes it
-_LEAST_TURN = 0.05  # radians
+_LEAST_TURN, _LEAST_FROM_A_PICTURE, _NEARLY_FRONTAL = 0.05, 0.12, 0.1  # radians
+_HIDDEN_SIDE = np.array([1.4, 0.5])  # of a turn back that is lost, for each radian past that
 
 _FROM_CHIN = np.abs(CHEEK - CHIN_TIP) / CHIN_TIP  # along the outline: 0 at the chin, and 1 at the ears
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose
@@ -82,9 +83,10 @@ def _turn_limits(facing: Pose, turns: Array | float, *, solid: bool) -> Array:
     shown = np.broadcast_to(turns, (2, 2))
     if not solid:
         return shown.clip(_LEAST_TURN)
-    # Someone who is turned already has that much less to go.
-    spent = (np.array([facing.yaw, facing.pitch]) * [[-1], [1]]).clip(0)
-    return np.minimum(np.maximum(shown, _FROM_A_PICTURE - spent / 2), _MOST_TURN - spent).clip(_LEAST_TURN)
+    # Someone who is turned already has that much less to go; and less still to turn back with, as that side is hidden.
+    aside = np.array([facing.yaw, facing.pitch]) * [[-1], [1]]
+    own = _FROM_A_PICTURE - aside.clip(0) / 2 - _HIDDEN_SIDE * (-aside - _NEARLY_FRONTAL).clip(0)
+    return np.minimum(np.maximum(shown, own.clip(_LEAST_FROM_A_PICTURE)), _MOST_TURN - aside.clip(0)).clip(_LEAST_TURN)
 
 
 def _smile_within(expression: Points, room: float) -> Points:

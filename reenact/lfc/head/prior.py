@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from reenact.face.landmarks import ramp
+from reenact.face.pose import Pose
 from reenact.face.solid import Solid
 from reenact.lfc.head.creases import Creases
 from reenact.lfc.head.cues import PARTS, Cues
@@ -24,6 +26,7 @@ from reenact.lfc.head.teeth import Teeth
 from reenact.plumbing.arrays import Array, Picture
 
 _SQUINT = (0.12, 0.4)  # the share of the eyes' closing that the lower lids do: always, and in a broad smile
+_VACATED = (0.005, 0.05)  # radians or face widths of the head's movement
 _MOUTH_DOUBT = 0.4  # of what the footage taught of a mouth, given up for one that it never showed
 
 
@@ -47,7 +50,7 @@ def halved(tensors: dict[str, Array]) -> dict[str, Array]:
         blocks = pictures.reshape(count, down // 2, 2, across // 2, 2, channels).mean((2, 4), np.float32)
         return (blocks.round() if pictures.dtype == np.uint8 else blocks).astype(pictures.dtype)
 
-    pictures = ("texture", "background", "nape", "smile.picture")
+    pictures = ("texture", "background", "vacated", "nape", "smile.picture")
     result = tensors | {name: half(tensors[name][None])[0] for name in pictures}
     result |= {"drift.basis": tensors["drift.basis"] / 2, "eyes.drawn": tensors["eyes.drawn"][::2, ::2]}
     for part in PARTS:
@@ -63,7 +66,7 @@ class Prior:
         self._lids, self._teeth = Lids(self._texture, solid.neutral), Teeth(tensors, self.surface)
         self._creases = Creases(tensors["creases.shown"], turns[:, 0], self.surface, self._texture)
         self._nape = Nape(tensors["nape"], solid, turns[:, 0])
-        self._own_smile, self._drift = OwnSmile(tensors, self.surface), Layer(tensors, "drift")
+        self._own_smile, self._drift = OwnSmile(tensors), Layer(tensors, "drift")
         self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
         # Photos show no range to leave, and there the mouth's part is simply the person's own smile.
@@ -81,9 +84,15 @@ class Prior:
         layer = cv2.remap(texture, at, None, cv2.INTER_CUBIC)
         unseen = strange["mouth"] * (1 - self._own_smile.nearness(cues))
         mouth = self._teeth.draw(layer, at, places, cues, unseen) if unseen else None
-        picture = over(layer, self._nape.on(self._tensors["background"], stance.pose))
+        picture = over(layer, self._nape.on(self._background(stance.pose), stance.pose))
         soften_edges(picture, texture, places, surface.at, surface.triangles, depth)
         return Drawing(picture, at, mouth)
+
+    def _background(self, pose: Pose) -> Picture:
+        """The photo's own while the head is where it was. Its halo round the head goes as that moves away."""
+        gone = float(ramp(np.abs(pose.numbers()).max(), *_VACATED))
+        own, vacated = self._tensors["background"], self._tensors["vacated"]
+        return own if gone == 0 else vacated if gone == 1 else cv2.addWeighted(own, 1 - gone, vacated, gone, 0)
 
     def _dressed(self, cues: Cues, codes: dict[str, Array] | None, strange: dict[str, float]) -> Array:
         """The texture, with all that this expression does to it."""
