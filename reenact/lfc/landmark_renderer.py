@@ -18,7 +18,7 @@ from reenact.settings import Preset
 _WINDOW = 1.25  # face widths
 _FADE = 0.05  # of the window's side
 _CPU_BATCH = {256: 4, 512: 2}  # more would leave the processor's cache
-_GPU_BATCH = {256: 32, 512: 16}
+_GPU_BATCH = {256: 32, 512: 8}
 
 
 class LandmarkRenderer:
@@ -60,7 +60,8 @@ class LandmarkRenderer:
         return self._posing.landmarks(motion)
 
     def render(self, motions: Sequence[Motion]) -> Array:
-        return self._drawn(list(map(self._posing.stance, motions)))
+        stances = list(map(self._posing.stance, motions))
+        return np.concatenate([self._drawn(stances[n : n + self.batch]) for n in range(0, len(stances), self.batch)])
 
     def draw_all(self, points: Array) -> Array:
         """(n, size, size, 3) pictures for (n, 70, 2) landmarks. Any wide mouth is drawn as a smile."""
@@ -84,8 +85,8 @@ class LandmarkRenderer:
         """The window of the prior's picture with these codes, and how much of each pixel the generator may change."""
         assert self.prior
         stance = self._posing.stance(Motion.fitted(points, self._posing.solid.neutral))
-        drawing = self.prior.draw(cues_of([stance], self._posing.solid), codes)
-        return drawing.picture[self.window(points)], self.prior.skin(drawing)[self.window(points)]
+        (drawing,) = self.prior.draw(cues_of([stance], self._posing.solid), codes)
+        return drawing.picture[self.window(points)], self.prior.skin(drawing, self.window(points))
 
     def _drawn(self, stances: Sequence[Stance]) -> Array:
         solid = self._posing.solid
@@ -95,12 +96,11 @@ class LandmarkRenderer:
             assert self._generate, "without a prior there is always a generator"
             return self._generate(maps)
         pictures, shares = np.empty((len(stances), self.size, self.size, 3), np.uint8), []
-        for number, stance in enumerate(stances):
-            with one_blas_thread:
-                drawing = self.prior.draw(cues_of([stance], solid, self._turns))
-            pictures[number] = drawing.picture
-            if self._generate:
-                shares.append(self.prior.skin(drawing)[self.window(faces[number])] * self._edge)
+        with one_blas_thread:
+            for number, drawing in enumerate(self.prior.draw(cues_of(stances, solid, self._turns))):
+                pictures[number] = drawing.picture
+                if self._generate:
+                    shares.append(self.prior.skin(drawing, self.window(faces[number])) * self._edge)
         if self._generate:
             windows = [picture[self.window(face)] for picture, face in zip(pictures, faces, strict=True)]
             for window, mended in zip(windows, self._generate(maps, np.array(windows), np.array(shares)), strict=True):

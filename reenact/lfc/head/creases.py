@@ -4,6 +4,7 @@ Nothing here comes from the source's pixels, so nothing that identifies them can
 """
 
 from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -79,10 +80,15 @@ class Creases:
         across = transform(surface.solid.to_level, pixel_grid(surface.size)[area])[..., 0]
         right = ramp(across - surface.solid.points[NOSE_ROOT, 0], -_MIDDLE, _MIDDLE)
         tint = 1 + colour * (maps["tint"].astype(np.float32) - 1)
-        sides = [laid[..., [number]] * (side[..., None] * tint) for number in range(len(CAUSES)) for side in (1 - right, right)]
+        self._patches = []
+        for number, side in product(range(len(CAUSES)), (1 - right, right)):
+            where, change = _patch(laid[..., number] * side, area)
+            self._patches.append((where, change[..., None] * np.r_[tint, 0].astype(np.float32)))
         room = _room(texture, surface, area)
-        sides += [toned(turn, colour) * np.minimum(1, room / turn.max(2).clip(_FAINT))[..., None] for turn in np.split(laid[..., len(CAUSES) :], 2, 2)]
-        self._patches = [_patch(side, area) for side in sides]
+        for turn in np.split(laid[..., len(CAUSES) :], 2, 2):
+            channels = cv2.split(toned(turn, colour))
+            share = np.minimum(1, room / np.maximum.reduce(channels).clip(_FAINT))
+            self._patches.append((area, cv2.merge([*(share * channel for channel in channels), 0 * share])))
 
     def draw(self, texture: Array, cues: Cues) -> None:
         """Shade one face's RGBA texture, in place."""
@@ -95,14 +101,15 @@ class Creases:
 
 def _room(texture: Array, surface: Surface, area: tuple[slice, slice]) -> Array:
     """The share by which each pixel may brighten. A side that is lit already gains little by facing the camera."""
-    light = texture[..., :3].max(2)
-    lit = np.quantile(light[box(surface.solid.neutral[CHEEKBONES])], _LIT) if light[box(surface.solid.neutral[CHEEKBONES])].size else 0
+    light = np.maximum.reduce(cv2.split(texture)[:3])
+    cheeks = light[box(surface.solid.neutral[CHEEKBONES])]
+    lit = float(np.quantile(cheeks, _LIT)) if cheeks.size else 0.0
     return (lit / (cv2.blur(light[area], (round(_LOCAL * surface.unit) + 1,) * 2) + 1) - 1).clip(0)
 
 
 def _patch(change: Array, area: tuple[slice, slice]) -> tuple[tuple[slice, slice], Array]:
-    """The part of an RGB change that can be seen, with a fourth channel; and where on the texture that is."""
-    left, top, across, down = cv2.boundingRect((np.abs(change).max(2) > _FAINT).astype(np.uint8))
-    patch = np.pad(change[top : top + down, left : left + across], ((0, 0), (0, 0), (0, 1))).astype(np.float32)
+    """Where on the texture a change over an area of it can be seen, and that part of the change."""
+    left, top, across, down = cv2.boundingRect((np.abs(change) > _FAINT).astype(np.uint8))
+    patch = change[top : top + down, left : left + across].astype(np.float32)
     top, left = top + area[0].start, left + area[1].start
     return np.s_[top : top + down, left : left + across], patch

@@ -7,7 +7,7 @@ from reenact.face.landmarks import ramp, similarity, transform
 from reenact.face.pose import Pose
 from reenact.face.solid import Solid
 from reenact.face.warp import pixel_grid
-from reenact.lfc.head.pixels import over
+from reenact.lfc.head.raster import lay
 from reenact.plumbing.arrays import Array, Picture
 
 _SHOWN_FROM, _REPLACES_FROM = (0.03, 0.12), (0.12, 0.25)  # radians of yaw. With less, it lies behind the face.
@@ -34,19 +34,20 @@ class Nape:
         if shown := float(ramp(abs(pose.yaw) - self._yaws[int(pose.yaw > 0)], *_REPLACES_FROM)):
             texture[self._box][..., 3] *= 1 - shown * self._through[int(pose.yaw > 0)]
 
-    def on(self, background: Picture, pose: Pose) -> Picture:
+    def draw(self, picture: Picture, pose: Pose) -> None:
+        """In place, before the head is."""
         if not (shown := float(ramp(np.abs(pose.yaw), *_SHOWN_FROM))):
-            return background
+            return
         neck = self._solid.neck
         start, end = transform(self._solid.into_picture, np.array([neck[:2], pose.camera @ neck + pose.position]))
         matrix = similarity(pose.scale, pose.roll, start, end)
         corners = transform(matrix, self._corners)
-        low, high = (np.clip(end(corners, 0), 0, len(background)).astype(int) for end in (np.min, np.max))
+        low, high = (np.clip(end(corners, 0), 0, len(picture)).astype(int) for end in (np.min, np.max))
         if (high <= low).any():
-            return background
+            return
         matrix[:, 2] = corners[0] - low
         layer = cv2.warpAffine(self._sheet, matrix, (high - low).tolist())
         layer[..., 3] *= shown
-        result, box = background.copy(), np.s_[low[1] : high[1], low[0] : high[0]]
-        result[box] = over(layer, background[box])
-        return result
+        box = np.s_[low[1] : high[1], low[0] : high[0]]
+        lay(layer, behind := picture[box].copy())
+        picture[box] = behind

@@ -16,8 +16,9 @@ class OwnSmile:
     def __init__(self, tensors: dict[str, Array]) -> None:
         self._amount, self._opening = tensors["smile.shown"].tolist()
         self._box, picture = region(tensors["face.box"]), tensors["smile.picture"].astype(np.float32)
-        self._inside = picture[..., :3] * picture[..., 3:]  # the fourth channel says where that is
-        self._skin = picture[..., :3] - self._inside
+        colours = picture * np.float32([1, 1, 1, 0])  # whole pixels add much faster
+        self._inside = colours * picture[..., 3:]  # the fourth channel says where that is
+        self._skin = colours - self._inside
 
     def nearness(self, cues: Cues) -> float:
         """1 for one face whose mouth is as the photo's, and 0 for one whose is not."""
@@ -29,6 +30,6 @@ class OwnSmile:
     def draw(self, textures: Array, cues: Cues, *, strength: float = 1.0, inside: bool = True) -> None:
         """Add it to one face's (1, size, size, channels) texture, in place."""
         if self._amount > 0 and (share := float(np.clip(cues.smile[0] / self._amount, 0, 1))):
-            textures[self._box][..., :3] += strength * share * self._skin
+            textures[self._box] += strength * share * self._skin[..., : textures.shape[-1]]
         if inside and (nearness := self.nearness(cues)):
-            textures[self._box][..., :3] += strength * nearness * self._inside
+            textures[self._box] += strength * nearness * self._inside

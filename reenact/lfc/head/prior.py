@@ -4,6 +4,7 @@ A texture of the person at rest takes what expressions do to faces in general (c
 footage adds to that. It is drawn on the head's surface, given teeth if need be, and laid on a still background.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -19,8 +20,8 @@ from reenact.lfc.head.layer import Layer, region
 from reenact.lfc.head.lids import Lids
 from reenact.lfc.head.nape import Nape
 from reenact.lfc.head.own_smile import OwnSmile
-from reenact.lfc.head.pixels import over, sampled
-from reenact.lfc.head.raster import rasterised, soften_edges
+from reenact.lfc.head.pixels import sampled
+from reenact.lfc.head.raster import lay, rasterised, soften_edges
 from reenact.lfc.head.surface import GRID, Surface
 from reenact.lfc.head.teeth import Teeth
 from reenact.plumbing.arrays import Array, Picture
@@ -67,54 +68,57 @@ class Prior:
         self._creases = Creases(tensors["creases.shown"], turns[:, 0], self.surface, self._texture)
         self._nape = Nape(tensors["nape"], solid, turns[:, 0])
         self._own_smile, self._drift = OwnSmile(tensors), Layer(tensors, "drift")
+        self._on_face = np.pad(tensors["on_face"].astype(np.float32), 1)  # so that there is none beyond the texture
         self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}
         # How much of what the footage taught is given up, at each pixel, for eyes or a mouth that it never showed.
         # Photos show no range to leave, and there the mouth's part is simply the person's own smile.
         eyes = np.repeat(tensors["eyes.drawn"][..., None], 4, 2).astype(np.float32) / 255
         self._doubts = {"eyes": eyes, "mouth": np.float32(_MOUTH_DOUBT * tensors["mouth.known"].max())}
 
-    def draw(self, cues: Cues, codes: dict[str, Array] | None = None) -> Drawing:
-        """For the cues of one face. `codes` stand in for what each part's regression would give."""
-        (stance,), surface = cues.stances, self.surface
-        strange = {name: float(unknown(self._tensors, cues, name)[0]) for name in self._doubts}
-        texture = self._dressed(cues, codes, strange)
-        self._nape.uncover(texture, stance.pose)
-        places = surface.posed(stance, float(cues.opening[0]), self._drift.draw(cues)[0])
-        at, depth = rasterised(places, surface.at, surface.triangles, surface.size)
-        layer = cv2.remap(texture, at, None, cv2.INTER_CUBIC)
-        unseen = strange["mouth"] * (1 - self._own_smile.nearness(cues))
-        mouth = self._teeth.draw(layer, at, places, cues, unseen) if unseen else None
-        picture = over(layer, self._nape.on(self._background(stance.pose), stance.pose))
-        soften_edges(picture, texture, places, surface.at, surface.triangles, depth)
-        return Drawing(picture, at, mouth)
+    def draw(self, cues: Cues, codes: dict[str, Array] | None = None) -> Iterator[Drawing]:
+        """Each face of a batch. `codes` stand in for what each part's regression would give."""
+        surface, drifts = self.surface, self._drift.draw(cues)
+        strange = {name: unknown(self._tensors, cues, name).astype(np.float32) for name in self._doubts}
+        for number, texture in enumerate(self._dressed(cues, codes, strange)):
+            one, stance = cues.of(number), cues.stances[number]
+            self._own_smile.draw(texture[None], one)
+            self._creases.draw(texture, one)
+            self._nape.uncover(texture, stance.pose)
+            places = surface.posed(stance, float(one.opening[0]), drifts[number])
+            at, depth = rasterised(places, surface.at, surface.triangles, surface.size)
+            layer = cv2.remap(texture, at, None, cv2.INTER_CUBIC)
+            unseen = float(strange["mouth"][number]) * (1 - self._own_smile.nearness(one))
+            mouth = self._teeth.draw(layer, at, places, one, unseen) if unseen else None
+            self._nape.draw(picture := self._background(stance.pose), stance.pose)
+            lay(layer, picture)
+            soften_edges(picture, texture, places, surface.at, surface.triangles, depth)
+            yield Drawing(picture, at, mouth)
 
     def _background(self, pose: Pose) -> Picture:
         """The photo's own while the head is where it was. Its halo round the head goes as that moves away."""
         gone = float(ramp(np.abs(pose.numbers()).max(), *_VACATED))
         own, vacated = self._tensors["background"], self._tensors["vacated"]
-        return own if gone == 0 else vacated if gone == 1 else cv2.addWeighted(own, 1 - gone, vacated, gone, 0)
+        return cv2.addWeighted(own, 1 - gone, vacated, gone, 0)
 
-    def _dressed(self, cues: Cues, codes: dict[str, Array] | None, strange: dict[str, float]) -> Array:
-        """The texture, with all that this expression does to it."""
-        textures = self._texture[None].copy()
+    def _dressed(self, cues: Cues, codes: dict[str, Array] | None, strange: dict[str, Array]) -> Array:
+        """The textures, with their lids and with what the footage taught."""
+        textures = np.repeat(self._texture[None], len(cues.stances), 0)
         textures[region(self._lids.box)][..., :3] += eyes_change(self._lids, cues)
         for name, (part, box) in self._parts.items():
             if part.rank:
                 change = part.draw(cues, codes[name] if codes else None)
-                if strange.get(name):
-                    change *= 1 - strange[name] * self._doubts[name]
+                if name in strange and strange[name].any():
+                    change *= 1 - strange[name][:, None, None, None] * self._doubts[name]
                 textures[box] += change
-        self._own_smile.draw(textures, cues)
-        self._creases.draw(textures[0], cues)
-        return textures[0]
+        return textures
 
-    def skin(self, drawing: Drawing) -> Array:
-        """How much of each pixel a generator may change.
+    def skin(self, drawing: Drawing, window: tuple[slice, slice]) -> Array:
+        """How much of each pixel of a window a generator may change.
 
         Not hair or collar, where it draws halos, nor teeth that it has never seen.
         """
-        on_face = np.pad(self._tensors["on_face"].astype(np.float32), 1)
-        share = sampled(on_face, drawing.at * (GRID / self.surface.size) + (0.5 + 0.5 * GRID / self.surface.size))
+        share, scale = np.zeros(drawing.at.shape[:2], np.float32), GRID / self.surface.size
+        share[window] = sampled(self._on_face, drawing.at[window] * scale + (0.5 + 0.5 * scale))
         if drawing.mouth:
             share[drawing.mouth[0]] *= 1 - drawing.mouth[1]
-        return share
+        return share[window]

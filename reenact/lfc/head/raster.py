@@ -5,8 +5,9 @@ A mesh is (vertices, 3) places in the picture, with depth toward the camera, all
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
 
-import numba
 import numpy as np
 
 from reenact.plumbing.arrays import Array
@@ -16,50 +17,68 @@ _EDGE = 1.2  # pixels over which an edge fades, as it does in a sharp photo
 _BEHIND = 4.0  # pixels of depth from which a surface is another one, and not the same one curving away
 _OVERLAP = 1e-3  # pixels by which triangles are grown, so that rounding leaves no gap between them
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+@cache
+def _compiled(loops: Callable[..., None]) -> Callable[..., None]:
+    import numba  # half a second, which a command that draws nothing is spared
+
+    return numba.njit(loops, cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 def rasterised(places: Array, values: Array, triangles: Array, size: int) -> tuple[Array, Array]:
     """For each pixel of a square picture, the (2,) values of the nearest surface, and its depth."""
     found, depth = np.full((size, size, 2), NOTHING, np.float32), np.full((size, size), NOTHING, np.float32)
-    _fill(places, values, triangles, found, depth)
+    _compiled(_fill)(places, values, triangles, found, depth)
     return found, depth
+
+
+def lay(layer: Array, picture: Array) -> None:
+    """Put a float32 RGBA layer of 0 to 255 on a picture, in place."""
+    _compiled(_lay)(layer, picture)
 
 
 def soften_edges(picture: Array, texture: Array, places: Array, at: Array, triangles: Array, depth: Array) -> None:
     """Smooth the steps, in place, wherever the head passes in front of something. `at` is on the RGBA texture."""
-    _overdraw(picture, texture, places, at, triangles, depth, np.zeros_like(depth))
+    _compiled(_overdraw)(picture, texture, places, at, triangles, depth, np.zeros_like(depth))
 
 
-@_compiled
+def _lay(layer: Array, picture: Array) -> None:
+    zero, half, full = np.float32(0), np.float32(0.5), np.float32(255)
+    for row in range(len(layer)):
+        for column in range(layer.shape[1]):
+            if layer[row, column, 3] > half:
+                share = min(full, layer[row, column, 3]) / full
+                for channel in range(3):
+                    old, new = np.float32(picture[row, column, channel]), min(full, max(zero, layer[row, column, channel]))
+                    picture[row, column, channel] = np.int32(old + share * (new - old) + half)
+
+
 def _fill(places: Array, values: Array, triangles: Array, found: Array, depth: Array) -> None:
-    last = len(depth) - 1
+    """Unsigned indices spare Numba its check for negative ones, and single precision its conversions."""
+    last, single, index = len(depth) - 1, np.float32, np.uint32
+    zero, one, least = single(0), single(1), single(-_OVERLAP)
     for number in range(len(triangles)):
-        a, b, c = triangles[number, 0], triangles[number, 1], triangles[number, 2]
-        x, y = places[a, 0], places[a, 1]
+        a, b, c = index(triangles[number, 0]), index(triangles[number, 1]), index(triangles[number, 2])
+        x, y, z, u, v = places[a, 0], places[a, 1], places[a, 2], values[a, 0], values[a, 1]
         bx, by, cx, cy = places[b, 0] - x, places[b, 1] - y, places[c, 0] - x, places[c, 1] - y
         area = bx * cy - by * cx
         if area < 1e-6:
             continue
-        bz, bu, bv = places[b, 2] - places[a, 2], values[b, 0] - values[a, 0], values[b, 1] - values[a, 1]
-        cz, cu, cv = places[c, 2] - places[a, 2], values[c, 0] - values[a, 0], values[c, 1] - values[a, 1]
-        left, right = max(0, math.ceil(x + min(0, bx, cx))), min(last, math.floor(x + max(0, bx, cx)))
-        top, bottom = max(0, math.ceil(y + min(0, by, cy))), min(last, math.floor(y + max(0, by, cy)))
-        per_area = 1 / area
+        bz, bu, bv = places[b, 2] - z, values[b, 0] - u, values[b, 1] - v
+        cz, cu, cv = places[c, 2] - z, values[c, 0] - u, values[c, 1] - v
+        left, right = max(0, math.ceil(x + min(zero, bx, cx))), min(last, math.floor(x + max(zero, bx, cx)))
+        top, bottom = max(0, math.ceil(y + min(zero, by, cy))), min(last, math.floor(y + max(zero, by, cy)))
+        bx, by, cx, cy = bx / area, by / area, cx / area, cy / area
         for row in range(top, bottom + 1):
+            down, i = single(row) - y, index(row)
             for column in range(left, right + 1):
-                to_b = ((column - x) * cy - (row - y) * cx) * per_area  # the shares of the way to each corner
-                to_c = ((row - y) * bx - (column - x) * by) * per_area
-                if min(to_b, to_c, 1 - to_b - to_c) < -_OVERLAP:
-                    continue
-                z = places[a, 2] + to_b * bz + to_c * cz
-                if z > depth[row, column]:
-                    depth[row, column] = z
-                    found[row, column, 0] = values[a, 0] + to_b * bu + to_c * cu
-                    found[row, column, 1] = values[a, 1] + to_b * bv + to_c * cv
+                across, j = single(column) - x, index(column)
+                to_b, to_c = across * cy - down * cx, down * bx - across * by  # the shares of the way to each corner
+                near = z + to_b * bz + to_c * cz
+                if min(to_b, to_c, one - to_b - to_c) >= least and near > depth[i, j]:
+                    depth[i, j], found[i, j, 0], found[i, j, 1] = near, u + to_b * bu + to_c * cu, v + to_b * bv + to_c * cv
 
 
-@_compiled
 def _overdraw(
     picture: Array, texture: Array, places: Array, at: Array, triangles: Array, depth: Array, covered: Array
 ) -> None:

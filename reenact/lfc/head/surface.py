@@ -40,6 +40,7 @@ _COLUMNS, _ROWS_UP, _ROWS_DOWN = (
     ((0, 0.1, 0.7, 1.5), (0.012, 0.02, 0.025, 0.06)),
     ((0, 0.1, 0.5, 0.8), (0.012, 0.02, 0.025, 0.08)),
 )
+_LEAST_SPACING = 3.0  # pixels; a small face gains nothing from more lines
 _ACROSS_LIPS = np.sin(np.linspace(0, np.pi / 2, 15))  # closer toward a corner, where the gap's outline is steep
 _ROWS_BEND = 0.2  # face widths from the lips, within which the rows follow their line
 _BEYOND_PICTURE, _MIRRORED = 0.6, 0.05  # face widths that the mesh reaches past the picture, and that it mirrors of it
@@ -63,21 +64,21 @@ _GAP_EDGE, _GAP_CORNERS = (-0.006, 0.004), (1, 0.85)  # over which the gap fades
 _SAME_DEPTH = 0.04  # face widths
 
 
-def _lines(start: float, stop: float, spacing: tuple[tuple[float, ...], ...]) -> Array:
+def _lines(start: float, stop: float, spacing: tuple[tuple[float, ...], ...], least: float) -> Array:
     lines = [start]
     while lines[-1] < stop:
-        lines.append(lines[-1] + np.interp(lines[-1], *spacing))
+        lines.append(lines[-1] + max(least, np.interp(lines[-1], *spacing)))
     return np.array(lines)
 
 
 def _grid(lips: Lips, size: int) -> tuple[Array, Array]:
     """(rows, columns): the vertices at rest, as complex places; and (rows, 1): which rows go with the lower lip."""
     u, v = lips.local(np.array([0, 1, 1j, 1 + 1j]) * size)
-    half = abs(lips.half / lips.down)
-    beside = _lines(half, half * np.abs(u).max() + _BEYOND_PICTURE, _COLUMNS)[1:] / half
+    half, least = abs(lips.half / lips.down), _LEAST_SPACING / abs(lips.down)
+    beside = _lines(half, half * np.abs(u).max() + _BEYOND_PICTURE, _COLUMNS, least)[1:] / half
     right = np.r_[_ACROSS_LIPS, beside]
     u = np.r_[-right[:0:-1], right]
-    up, down = _lines(0, _BEYOND_PICTURE - v.min(), _ROWS_UP), _lines(0, v.max() + _BEYOND_PICTURE, _ROWS_DOWN)
+    up, down = _lines(0, _BEYOND_PICTURE - v.min(), _ROWS_UP, least), _lines(0, v.max() + _BEYOND_PICTURE, _ROWS_DOWN, least)
     v, lower = np.r_[-up[::-1], down][:, None], (np.arange(len(up) + len(down)) >= len(up))[:, None]
     edge = lips.line(u) + (lower - UPPER) * TOUCHING * lip_line.outline(u)
     return lips.at(u, v + edge * ramp(np.abs(v), _ROWS_BEND, 0)), lower
@@ -164,7 +165,7 @@ class Surface:
         level = worn + self._relief.follows * (turned - worn)
         into = np.diag([0, 0, self.unit]).astype(np.float32)
         into[:2, :2] = self.solid.into_picture[:, :2]
-        return level.T @ into.T + np.r_[self.solid.into_picture[:, 2], 0].astype(np.float32)
+        return np.ascontiguousarray((into @ level + np.r_[self.solid.into_picture[:, 2], 0].astype(np.float32)[:, None]).T)
 
     def round_lips(self, places: Array) -> tuple[slice, slice]:
         """The rows and the columns of a picture that hold the gap between its lips."""
