@@ -29,11 +29,12 @@ X, Y = transform(upright(NEUTRAL, 1.0, np.zeros(2)), pixel_grid(SIDE)).transpose
 # Each crease: the portraits that have it, the first of which sets where it lies; the strokes within which it is kept,
 # as (x, y) to (x, y) and a radius; the sizes of its shading; and the root mean square of its logarithm there.
 CREASES = {
-    "frown": (("m94", "m60", "m36", "m66"), [(0, -0.19, 0.04, -0.33, 0.07), (0.05, -0.34, 0.16, -0.37, 0.04), (0.09, -0.21, 0.2, -0.22, 0.035)], (0.005, 0.07), 0.15),
+    "frown": (("m94", "m60", "m36", "m66"), [(0, -0.19, 0.035, -0.32, 0.065), (0.09, -0.21, 0.2, -0.22, 0.035)], (0.005, 0.07), 0.15),
     "worry": (("f14", "f24", "f34"), [(0, -0.4, 0.1, -0.42, 0.07), (0, -0.48, 0.1, -0.48, 0.05)], (0.005, 0.03), 0.05),
     "forehead": (("m20", "f24", "f16"), [(0, -0.45, 0.25, -0.43, 0.075)], (0.005, 0.03), 0.06),
     "squint": (("m94", "m20", "f14"), [(0.14, -0.06, 0.3, -0.04, 0.04), (0.36, -0.08, 0.4, -0.14, 0.05)], (0.005, 0.03), 0.06),
-    "sneer": (("m92", "f46", "f24", "m94"), [(0.13, 0.08, 0.24, 0.27, 0.07), (0.07, -0.08, 0.14, 0.03, 0.045)], (0.006, 0.08), 0.13),
+    "smile": (("m20", "m02", "m76", "f32", "f14"), [(0.14, 0.1, 0.24, 0.26, 0.06), (0.24, 0.26, 0.22, 0.42, 0.055)], (0.005, 0.06), 0.085),
+    "sneer": (("m92", "f46", "f24", "m94"), [(0.13, 0.07, 0.23, 0.25, 0.065)], (0.006, 0.08), 0.13),
     "droop": (("f24", "f46", "m92", "f12"), [(0.21, 0.35, 0.24, 0.5, 0.06)], (0.007, 0.06), 0.1),
     "chin": (("f46", "f24", "m92", "f12"), [(0, 0.5, 0.1, 0.52, 0.085)], (0.007, 0.07), 0.06),
     "pucker": (("f24", "f34"), [(0, 0.25, 0.14, 0.28, 0.04), (0, 0.45, 0.14, 0.42, 0.03)], (0.004, 0.015), 0.025),
@@ -107,7 +108,7 @@ def turn(london: Path) -> Array:
 
 
 def main(london: Path, portraits: Path) -> None:
-    photos = [path for path in sorted(portraits.glob("[fm]*.jpg"))]
+    photos = sorted(portraits.glob("[fm]*.jpg"))
     lights = {path.stem: np.log(as_average(*photo(path))[..., :3].mean(2) + DARK) for path in photos}
     maps = {name: crease(lights, *recipe) for name, recipe in CREASES.items()}
     maps |= {name: maps.get(name, 0) + swollen(swellings) for name, swellings in SWELLINGS.items()}

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from reenact.aflc.held import BROW_DOWN, SMILE, resting_faces
+from reenact.aflc.held import BROW_DOWN, DROOP, POUT, SMILE, resting_faces
 from reenact.aflc.rests import Seen
 from reenact.aflc.understated import in_full
 from reenact.face import units
 from reenact.face.landmarks import flipped, gaze, ramp
-from reenact.face.layout import LOWER_LIDS, PUPILS, UPPER_LIDS
+from reenact.face.layout import BROWS, LOWER_LIDS, PUPILS, UPPER_LIDS
 from reenact.face.proportion import average_face, in_proportion
 from reenact.plumbing.arrays import Array, Points
 
@@ -17,13 +17,14 @@ _OUT_OF_SIGHT = np.radians([45, 65])  # of yaw, over which an expression becomes
 # Much of an expression's lopsidedness is the error in telling it from a turn: these shares of it, at these radians.
 _LOPSIDED_AT, _LOPSIDED = (0.05, 0.3), (0.2, 0.7)
 _SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only bared teeth
+_SMILE_RELAXES = 0.8  # the share of the brows' drop that a full smile accounts for
 _FROWN_PER_HINT, _SURE_HINT = 2.4, 0.3  # as a frown's brows drop by dlib's reading; and the hint that counts in full
 _DEEPER = (0.35, 1.1)  # of the furrow, from no frown to a full one. Talking and nodding move it by under 0.3.
 _DEEPEST = 1.5  # of the unit: real brows drop further in a full frown than its weight of 1 takes them
-_DROOP, _POUT, _AGAINST_DROOP = units.named("mouthFrown"), units.named("mouthShrugLower"), units.named("mouthSmile", "jawOpen")
-# The mesh hints at a droop very faintly, but at 97 in 100 resting faces by under 0.01. A pushed-up chin goes with it.
-_DROOP_HINTS, _POUT_HINTS, _OUTWEIGHED = (0.01, 0.08), (0.1, 0.5), (0.1, 0.3)
-_HINTED_DROOP = 0.6  # the weight that either gives in full
+_AGAINST_DROOP = units.named("mouthSmile", "jawOpen")
+# The hints over which a droop counts; a pushed-up chin, which goes with it; and those against it.
+_DROOP_HINTS, _POUT_HINTS, _OUTWEIGHED = (0.0, 0.05), (0.05, 0.4), (0.1, 0.3)
+_HINTED_DROOP = 0.9  # the weight that either gives in full
 _FURROW_HIDDEN = np.radians([20, 30])  # of yaw, over which the far brow comes to lie where the furrow is measured
 
 
@@ -35,10 +36,15 @@ def expression_of(seen: Seen) -> tuple[Points, Array]:
     moved = in_sight * in_full(shape - rest.shape - held, seen.reading.tracker)
     hinted = in_sight * (model.guesses(shape, seen.reading.hints) - rest.guesses)
 
+    # A smile relaxes raised brows, which on another face would be a scowl.
+    unsmiling = 1 - _SMILE_RELAXES * hinted[SMILE].mean().clip(0, 1)
+    moved[BROWS, 1] -= (1 - unsmiling) * moved[BROWS, 1].clip(0)
+    hinted[BROW_DOWN] *= unsmiling
+
     mended = np.zeros_like(hinted)
     mended[BROW_DOWN] = _missed_frown(seen, model.from_shape[BROW_DOWN] @ moved.ravel(), hinted)
     mended[SMILE] = -_SNARL * rest.held[BROW_DOWN].mean() * hinted[SMILE].clip(0)
-    mended[_DROOP] = _missed_droop(model.from_shape[_DROOP] @ moved.ravel(), hinted)
+    mended[DROOP] = _missed_droop(model.from_shape[DROOP] @ moved.ravel(), hinted)
     moved = _evened(held + moved + units.moved_by(mended), math.hypot(pose.yaw, pose.pitch))
     return in_proportion(moved, rest.shape, average_face()), (rest.held + hinted + mended).clip(0, 1)
 
@@ -57,7 +63,7 @@ def _missed_frown(seen: Seen, dropped: Array, hinted: Array) -> Array:
 
 def _missed_droop(dropped: Array, hinted: Array) -> Array:
     """A sad mouth's corners drop by more than the landmarks say, since the creases that carry them on have none."""
-    signs = ramp(hinted[_DROOP].mean(), *_DROOP_HINTS) + ramp(hinted[_POUT].mean(), *_POUT_HINTS)
+    signs = ramp(hinted[DROOP].mean(), *_DROOP_HINTS) + ramp(hinted[POUT].mean(), *_POUT_HINTS)
     droop = _HINTED_DROOP * min(1, signs) * ramp(hinted[_AGAINST_DROOP].max(), *_OUTWEIGHED[::-1])
     return (droop - dropped).clip(0, droop)
 

@@ -33,6 +33,8 @@ STAGES = (
 )
 SMILE, BROW_DOWN, _SQUINT = STAGES[0], units.named("browDown"), units.named("eyeSquint")
 _FROWN = units.named("browDown", "eyeSquint", "noseSneer", "mouthUpperUp", "mouthFrown")
+DROOP, POUT = units.named("mouthFrown"), units.named("mouthShrugLower")
+RESTING_DROOP = 0.01  # the mesh hints at a droop very faintly, but at 97 in 100 resting faces by less than this
 _TURNED = 0.5  # radians at which a zone is twice as wide, since the shape from the front is then partly a guess
 _MOST_CORRECTED = 1.0  # radians of yaw; the correction was learned at 0.7
 _PARTED = (0.01, 0.04)  # face widths between the lips, over which teeth come to show

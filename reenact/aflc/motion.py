@@ -6,16 +6,17 @@ from functools import cache
 import numpy as np
 
 from reenact.face import units
-from reenact.face.landmarks import inverse, transform, upright
+from reenact.face.landmarks import inverse, mouth_width, transform, upright
 from reenact.face.layout import COUNT
 from reenact.face.pose import Pose, split_pose
 from reenact.face.shapes import shapes
 from reenact.plumbing.arrays import Array, Points
 
+_SMILE = units.named("mouthSmile")
 # In splitting an expression into units, a landmark this far off counts as much as a weight this far from its guess.
 _LANDMARK_ERROR = 0.006  # face widths
 _GUESS_ERRORS = np.full(len(units.NAMES), 0.05)  # most units look like a mix of others, so the tracker has the say
-_GUESS_ERRORS[units.named("mouthSmile")] = 0.02
+_GUESS_ERRORS[_SMILE] = 0.02
 _GUESS_ERRORS[units.named("brow", "jawOpen", "mouthPucker")] = 0.12
 _GUESS_ERRORS[units.named("mouthUpperUp", "mouthLowerDown")] = 0.08
 _GUESS_ERRORS[units.named("cheekPuff", "mouthFrown", "noseSneer")] = 0.1  # the mesh barely reports these
@@ -56,9 +57,14 @@ class Motion:
 
     @classmethod
     def fitted(cls, points: Points, neutral: Points) -> "Motion":
-        """The motion that takes a target's `neutral` landmarks to these, in the same picture."""
+        """The motion that takes a target's `neutral` landmarks to these, in the same picture.
+
+        With nothing else to go by, any wide mouth is taken for a smile.
+        """
         pose, expression = split_pose(transform(upright(neutral, 1.0, np.zeros(2)), points), shapes().head(neutral))
-        return replace(cls.of(pose, expression, AT_REST.values), exact=True)
+        guess = np.zeros(len(units.NAMES))
+        guess[_SMILE] = np.clip(mouth_width(expression) / mouth_width(units.movements()[_SMILE].sum(0)), 0, 1)
+        return replace(cls.of(pose, expression, guess), exact=True)
 
     def projected(self, neutral: Points) -> Points:
         """The reverse: the landmarks of a target who takes on this motion as it is."""

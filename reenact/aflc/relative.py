@@ -10,6 +10,7 @@ import numpy as np
 from reenact.aflc.expression import expression_of
 from reenact.aflc.motion import AT_REST, Motion
 from reenact.aflc.rests import Seen
+from reenact.aflc.understated import turned_in_full
 from reenact.face import units
 from reenact.face.landmarks import gaze, lip_gap, with_lips_closed
 from reenact.face.layout import PUPILS
@@ -28,7 +29,8 @@ class Relative:
         own = self._portrait() if seen.usual is None or seen.rest.held.any() else None
         # A photo has no usual pose, so the target is to face as it does.
         usual = seen.usual or _facing(own.reading.pose if own else AT_REST.pose, seen.reading.pose)
-        motion = Motion.of(_departure(seen.reading.pose, usual), *expression_of(seen))
+        pose = turned_in_full(_departure(seen.reading.pose, usual), seen.reading.tracker)
+        motion = Motion.of(pose, *expression_of(seen))
         if own:
             motion = replace(motion, residual=motion.residual - _shown_already(seen, own))
         return motion

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reenact.aflc.held import SMILE, resting_faces
+from reenact.aflc.held import DROOP, POUT, RESTING_DROOP, SMILE, resting_faces
 from reenact.face import units
 from reenact.face.landmarks import eye_middles, flipped, gaze, lid_gaps, lip_gap, ramp, with_lips_closed
 from reenact.face.layout import CHEEK, MOUTH, PUPILS
@@ -16,6 +16,7 @@ _CALM_SHARE, _MOST_CALM = 0.15, 30  # of the readings; the cap lets a few calm s
 # How far each sign may pass this person's calmest before a frame is no longer calm. Within that, the usual face wins.
 _SMILE_MARGIN, _FURROW_MARGIN, _TURN_MARGIN = 0.15, 0.3, 0.2  # a weight; a logarithm; radians
 _FURROW_SPAN = 7  # readings over which it is averaged, or the calmest would be those with the luckiest noise
+_POUT_MARGIN = 0.1  # a weight
 _LIP_MARGIN = 0.01  # face widths
 _BLINK = 0.75  # of the usual gap between the lids
 _BLINK_UNREST = 4  # margins. People blink as they swing their head, just when it faces the camera.
@@ -79,12 +80,14 @@ def estimated_rest(readings: Sequence[Reading]) -> Rest:
     upper = calmest(
         unrest + excess(furrows, _FURROW_MARGIN) + _BLINK_UNREST * (lids < _BLINK * np.quantile(lids, _BLINK))
     )
-    unsmiling, closed = calmest(unrest), calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN))
+    pouting = excess(hints[:, POUT].mean(1), _POUT_MARGIN).clip(max=1)  # at most: parted lips are less calm still
+    unsmiling, closed = calmest(unrest), calmest(unrest + excess(lip_gap(shapes), _LIP_MARGIN) + pouting)
 
     shape, hint, of_mouth = np.median(shapes[upper], 0), np.median(hints[upper], 0), units.named("jaw", "mouth")
     shape[_LOWER_FACE] = np.median(shapes[closed][:, _LOWER_FACE], 0)
     shape[MOUTH, 0] = np.median(shapes[unsmiling][:, MOUTH, 0], 0)  # in speech, lips often close to pucker
     hint[of_mouth] = np.median(hints[closed][:, of_mouth], 0)
+    hint[DROOP] = hint[DROOP].clip(max=RESTING_DROOP)  # any more is held
     furrow = float(np.median(furrows[upper]))
     unseen = np.hypot(turns, _TURN_PER_CUT_OFF * np.array([reading.cut_off for reading in readings]))
     held = model.held(shape, hint, furrow, float(np.median(unseen[upper])))

@@ -83,6 +83,7 @@ class FaceFit:
         face, turned = region(self._boxes["face"]), np.abs(cues.turn).max() > _HIDING_TURN
         seen = self._textures.surface.seen(places) if turned else np.ones_like(self._inner)
         if self._textures.few:
+            texture = with_clean_lips(texture, self._textures.surface, float(cues.opening[0]))[0]
             texture = _laid_over(self._texture, texture, seen * self._inner, self._unit)
         textures = self._emptied(texture, float(footage_range.unknown(self.tensors, cues, "mouth")[0]))[None]
         textures[region(self._lids.box)] -= eyes_change(self._lids, cues)

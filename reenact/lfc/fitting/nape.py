@@ -59,6 +59,7 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
     through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(y, *_BELOW_EAR) * ramp(abs(x), *_ASIDE)
     through *= ramp(beside, 2 * _JAW_SHADOW, _JAW_SHADOW) * ramp(y, _BOTTOM[1], _NECK_AT[1])
+    through *= 1 - cv2.blur(1.0 * (person & ~_like(colours, person & (through > 0), skin)), (5, 5))  # not hair or a collar
     through *= ramp(np.sign(x) * solid.facing.yaw, *_HIDDEN_SIDE)
     sheet = np.dstack([painted, 255 * cover, 255 * through])
     return as_bytes(sheet * (cv2.dilate(cover + through, np.ones((5, 5))) > 0)[..., None])

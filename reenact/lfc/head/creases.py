@@ -28,9 +28,10 @@ CAUSES: dict[str, dict[str, float]] = {
     "worry": {"browInnerUp": 1.0},
     "forehead": {"browOuterUp": 0.8, "browInnerUp": 0.4, "browDown": -1.0},
     "squint": {"eyeSquint": 0.7, "cheekSquint": 0.5, "mouthSmile": 0.4},
+    "smile": {"mouthSmile": 1.0},
     "sneer": {"noseSneer": 1.0, "mouthUpperUp": 0.8, "mouthSmile": -1.0},
     "droop": {"mouthFrown": 1.0, "mouthStretch": 0.5, "mouthSmile": -1.0},
-    "chin": {"mouthShrugLower": 1.5, "mouthPress": 0.5, "mouthFrown": 0.5, "jawOpen": -2.0},
+    "chin": {"mouthShrugLower": 1.5, "mouthSmile": -0.7, "mouthPress": 0.5, "mouthFrown": 0.5, "jawOpen": -2.0},
     "pucker": {"mouthPucker": 1.0, "mouthFunnel": 0.7},
     "puff": {"cheekPuff": 1.0, "jawOpen": -2.0},
 }

@@ -16,7 +16,12 @@ from reenact.face.layout import (
     EACH_BROW,
     EYES,
     LOWER_LIDS,
+    LOWER_LIP_SIDES,
+    UPPER_LIP_SIDES,
+    LOWER_LIP,
     LOWER_LIP_BOTTOM,
+    UPPER_LIP,
+    UPPER_LIP_TOP,
     MOUTH,
     MOUTH_CORNERS,
     NOSE_BASE,
@@ -52,6 +57,7 @@ _REACH[PUPILS] = 0.1, 0.06
 _SMILE_ROOM, _LEAST_SMILE_ROOM = 0.27, 0.07  # face widths by which a mouth may widen: from rest, and from a smile
 _BROW_ROOM, _LEAST_BROW_ROOM = 0.55, 0.01  # of the way from a brow to its lid, or it would fold over; face widths
 _KNITTED = np.array([(0, -0.01), (0, -0.008), (0, 0), (0.003, 0.01), (0.008, 0.018)])  # the left brow, at a weight of 1
+_LIP_EDGES, _MOST_THINNED = (np.r_[UPPER_LIP_TOP, LOWER_LIP_BOTTOM], np.r_[UPPER_LIP, LOWER_LIP]), 0.6
 _ROOM_PER_SMILE = 2.2
 # The share of the corners' rise in a smile that the nostrils and the upper lip make.
 _RAISED = np.zeros(COUNT)
@@ -108,6 +114,14 @@ def _knitted(values: Array) -> Points:
     return moves
 
 
+def _lips_kept(face: Points, worn: Points) -> Array:
+    """The drop of the lips' outer edges. Thin lips thin by the share that the average ones would, and never vanish."""
+    outer, inner = _LIP_EDGES
+    ours, usual, change = (x[outer, 1] - x[inner, 1] for x in (face, average_face(), worn))
+    thinned = -eased((-change / usual).clip(0), _MOST_THINNED) * ours
+    return worn[inner, 1] + np.where(change * usual < 0, thinned, change)
+
+
 class Posing:
     def __init__(self, target: Points, turns: Array | float = 0.0, *, solid: bool = True) -> None:
         """`turns` is what the target's footage showed. A `solid` head, unlike a generator alone, can show more."""
@@ -143,5 +157,8 @@ class Posing:
         room = _BROW_ROOM * (face[UPPER_LIDS, 1].reshape(2, 2).mean(1) - face[EACH_BROW[:, 1:-1], 1].mean(1))
         drop = worn[EACH_BROW, 1].clip(0)
         worn[EACH_BROW, 1] += eased(drop, room.clip(_LEAST_BROW_ROOM)[:, None]) - drop
+        kept = _lips_kept(face, worn) - worn[_LIP_EDGES[0], 1]
+        worn[_LIP_EDGES[0], 1] += kept
+        worn[np.r_[UPPER_LIP_SIDES, LOWER_LIP_SIDES], 1] += np.repeat(kept.reshape(2, -1).mean(1), 2) / 2
         worn[PUPILS] = eye_middles(worn) + gaze(wanted)
         return uncrossed(face + worn, 0) - face
