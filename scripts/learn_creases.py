@@ -2,8 +2,8 @@
 
     python scripts/learn_creases.py LONDON PORTRAITS
 
-A face that has made an expression for sixty years keeps its creases, so those come from the older people among faker-js's
-synthetic portraits. The turn comes from the London Set. The result is written to checkpoints/.
+A face that has made an expression for sixty years keeps its creases, so those come from the older people among
+faker-js's synthetic portraits. The turn comes from the London Set. The result is written to checkpoints/.
 """
 
 import sys
@@ -29,16 +29,31 @@ X, Y = transform(upright(NEUTRAL, 1.0, np.zeros(2)), pixel_grid(SIDE)).transpose
 # Each crease: the portraits that have it, the first of which sets where it lies; the strokes within which it is kept,
 # as (x, y) to (x, y) and a radius; the sizes of its shading; and the root mean square of its logarithm there.
 CREASES = {
-    "frown": (("m94", "m60", "m36", "m66"), [(0, -0.19, 0.035, -0.32, 0.065), (0.09, -0.21, 0.2, -0.22, 0.035)], (0.005, 0.07), 0.15),
+    "frown": (
+        ("m94", "m60", "m36", "m66"),
+        [(0, -0.19, 0.035, -0.32, 0.065), (0.09, -0.21, 0.2, -0.22, 0.035)],
+        (0.005, 0.07),
+        0.15,
+    ),
     "worry": (("f14", "f24", "f34"), [(0, -0.4, 0.1, -0.42, 0.07), (0, -0.48, 0.1, -0.48, 0.05)], (0.005, 0.03), 0.05),
     "forehead": (("m20", "f24", "f16"), [(0, -0.45, 0.25, -0.43, 0.075)], (0.005, 0.03), 0.06),
-    "squint": (("m94", "m20", "f14"), [(0.14, -0.06, 0.3, -0.04, 0.04), (0.36, -0.08, 0.4, -0.14, 0.05)], (0.005, 0.03), 0.06),
-    "smile": (("m20", "m02", "m76", "f32", "f14"), [(0.14, 0.1, 0.24, 0.26, 0.06), (0.24, 0.26, 0.22, 0.42, 0.055)], (0.005, 0.06), 0.085),
+    "squint": (
+        ("m94", "m20", "f14"),
+        [(0.14, -0.06, 0.3, -0.04, 0.04), (0.36, -0.08, 0.4, -0.14, 0.05)],
+        (0.005, 0.03),
+        0.06,
+    ),
+    "smile": (
+        ("m20", "m02", "m76", "f32", "f14"),
+        [(0.14, 0.1, 0.24, 0.26, 0.06), (0.24, 0.26, 0.22, 0.42, 0.055)],
+        (0.005, 0.06),
+        0.085,
+    ),
     "sneer": (("m92", "f46", "f24", "m94"), [(0.13, 0.07, 0.23, 0.25, 0.065)], (0.006, 0.08), 0.13),
     "droop": (("f24", "f46", "m92", "f12"), [(0.21, 0.35, 0.24, 0.5, 0.06)], (0.007, 0.06), 0.1),
     "chin": (("f46", "f24", "m92", "f12"), [(0, 0.5, 0.1, 0.52, 0.085)], (0.007, 0.07), 0.06),
     "pucker": (("f24", "f34"), [(0, 0.25, 0.14, 0.28, 0.04), (0, 0.45, 0.14, 0.42, 0.03)], (0.004, 0.015), 0.025),
-}  # fmt: skip
+}
 # No portrait pouts or puffs, so those are shaded as swellings: each has an x, a y, a radius and a height.
 SWELLINGS = {
     "pucker": [(0, 0.35, 0.12, 0.035), (0.3, 0.28, 0.1, -0.015)],
@@ -97,11 +112,15 @@ def turn(london: Path) -> Array:
         for view in ("left45", "right45"):
             picture, face = photo(folder / f"neutral_{view}.jpg")
             side = as_average(picture, face, surface_of(NEUTRAL, SIDE, person))
-            ratio = np.log((matched(front, side[..., :3].copy(), stiffness=0.04 * FACE).clip(0) + DARK) / (front + DARK))
+            ratio = np.log(
+                (matched(front, side[..., :3].copy(), stiffness=0.04 * FACE).clip(0) + DARK) / (front + DARK)
+            )
             ratio -= (ratio * middle).sum((0, 1)) / middle.sum()  # each photo has its own exposure
             ratio *= side[..., 3:].clip(0, 1) * person[..., None]
             ratios.append(ratio if face[NOSE_TIP, 0] > face[:, 0].mean() else ratio[:, ::-1])
-    mask = ramp(distance_outside(hull(NEUTRAL[CHEEK], SIDE) | (stroke(0, -0.2, 0, -0.2, 0.47) > 0.5)) / FACE, 0.02, -0.04)
+    mask = ramp(
+        distance_outside(hull(NEUTRAL[CHEEK], SIDE) | (stroke(0, -0.2, 0, -0.2, 0.47) > 0.5)) / FACE, 0.02, -0.04
+    )
     mask *= ramp(Y, -0.6, -0.3)  # above, it may be hair
     mask *= np.prod([1 - soft_hull(NEUTRAL[eye], SIDE, 0, 0.03 * FACE) for eye in EACH_EYE], 0)
     return np.expm1(OF_THE_STUDIO * blurred(np.median(ratios, 0).astype(np.float32), 0.004)) * mask[..., None]

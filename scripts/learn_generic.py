@@ -60,10 +60,7 @@ def smile(people: list[dict[str, tuple[Picture, Points]]]) -> tuple[Array, Array
 
 def row_of_teeth(smiles: list[tuple[Picture, Points, Points]]) -> Array:
     """The average of the widest smiles, each bent until its teeth lie on the others'."""
-    rows = [
-        sample(picture.astype("f4"), tooth_places(face, ROW), cv2.INTER_CUBIC)
-        for picture, face, _ in smiles
-    ]
+    rows = [sample(picture.astype("f4"), tooth_places(face, ROW), cv2.INTER_CUBIC) for picture, face, _ in smiles]
     rows = [row * (200 / np.quantile(row[24:40, 70:138], 0.8)) for row in rows]
     rows += [np.ascontiguousarray(row[:, ::-1]) for row in rows]
     mean = np.mean(rows, 0)

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from london import learned_from, HELD_OUT_EVERY
+from london import HELD_OUT_EVERY, learned_from
 from safetensors.numpy import save_file
 
 from reenact.face import layout, mesh_layout

@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 
 from reenact.aflc.held import FILE, SMILE, STAGES, RestingFaces, recovery
 from reenact.face import layout, units
-from reenact.face.landmarks import eye_middles, flipped
+from reenact.face.landmarks import flipped
 from reenact.media.pictures import read_picture
 from reenact.media.reader import Video
 from reenact.plumbing.arrays import Array, Picture

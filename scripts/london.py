@@ -1,4 +1,4 @@
-"""The London Set, as the scripts read it: a folder for each person, with {neutral,smiling}_{front,left45,right45}.jpg."""
+"""The London Set, which has a folder for each person, with {neutral,smiling}_{front,left45,right45}.jpg."""
 
 from pathlib import Path
 

@@ -49,7 +49,9 @@ def blurred(picture: Array, pixels: float) -> Array:
 def blend(people: list[dict[str, tuple[Picture, Points]]], mood: str) -> Picture:
     rest, shape = (np.mean([person[name][1] for person in people], 0) for name in (MOODS[0], mood))
     surface = surface_of(rest, SIZE)
-    textures = [surface.unwrap(picture, vertices(surface, face)) for picture, face in (person[mood] for person in people)]
+    textures = [
+        surface.unwrap(picture, vertices(surface, face)) for picture, face in (person[mood] for person in people)
+    ]
     bent = [drawn(surface, texture, shape).clip(0, 255) for texture in textures]
     mean = np.mean(bent, 0)
     for stiffness in (6, 3):

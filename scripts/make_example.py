@@ -1,4 +1,4 @@
-"""Make the examples of the page and the study, and the README's picture.
+"""Make the examples of the page and the study.
 
     python scripts/make_example.py LONDON DRIVER_VIDEO
 
@@ -16,15 +16,12 @@ from make_blends import blended_target
 from demo.tabs.widgets import EXAMPLE_PHOTO, EXAMPLE_VIDEO
 from reenact import Reenactor
 from reenact.compare import compare
-from reenact.face.landmarks import lip_gap, normalised
 from reenact.media.pictures import write_picture
 from reenact.media.reader import Video
 from reenact.media.writer import write_silent_video
-from reenact.tracking.follower import Follower
 from study.design.stimuli import EXAMPLE_STIMULI
 
 VOLUNTEERS = ("036", "018", "026", "063", "117", "128")
-ROOT = Path(__file__).parent.parent
 
 
 def main(london: Path, driver: Path) -> None:
@@ -43,10 +40,6 @@ def main(london: Path, driver: Path) -> None:
             EXAMPLE_STIMULI,
             target=blended_target(london, BLENDS["blend"], folder, "blend", 256),
         )
-        Reenactor(side_by_side=True).run(EXAMPLE_VIDEO, folder / "both.mp4")
-        frames = [frame.picture for frame in Video(folder / "both.mp4").frames()]
-    widest = max(frames, key=lambda picture: float(lip_gap(normalised(Follower(face=1).photo(picture).reading.points))))
-    write_picture(ROOT / "docs" / "result.jpg", widest)
 
 
 if __name__ == "__main__":

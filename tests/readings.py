@@ -3,6 +3,7 @@
 import numpy as np
 
 from reenact.aflc.held import resting_faces
+from reenact.aflc.motion import AT_REST, Motion
 from reenact.aflc.relative import Relative
 from reenact.aflc.rest import named_rest
 from reenact.aflc.rests import Seen
@@ -29,6 +30,12 @@ def weights(**named):
 
 def pose(yaw=0.0, pitch=0.0, roll=0.0, scale=100.0, at=(200, 150)):
     return Pose(yaw, pitch, roll, scale, np.array(at, float))
+
+
+def acted(yaw=0, pitch=0, roll=0, **named):
+    """A motion of so many degrees about the neck, with these units."""
+    turned = Pose(*np.radians([yaw, pitch, roll]), 1.0, np.zeros(2)).on_neck(AT_REST.pose.neck)
+    return Motion(turned, weights(**named), AT_REST.residual)
 
 
 def made_up(shape=None, head=None, furrow=0.0, **named):

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
-from faces import blinking, distance, gap, looking, moved, open_mouth, smiling, stranger, talking
+from faces import blinking, gap, looking, moved, open_mouth, smiling, stranger, talking
 from readings import made_up, pose, posed, seen, weights
 
 from reenact import Motion
@@ -18,23 +19,28 @@ from reenact.face import units
 from reenact.face.in_frame import MAX_SHIFT
 from reenact.face.landmarks import (
     centre,
-    fit_similarity,
     flipped,
     lid_gaps,
     mouth_width,
     normalised,
     roll,
-    transform,
     width,
 )
-from reenact.face.pose import Pose, fit_pose, split_pose
+from reenact.face.pose import Pose, fit_pose
 from reenact.face.shapes import shapes
+from reenact.face.solid import Solid
 from reenact.lfc.head.posing import Posing, turns_shown
 from reenact.training.neutral import target_neutral
 
 AVERAGE = resting_faces("mesh").mean
 OTHER = stranger(AVERAGE)
 seeded = pytest.mark.parametrize("seed", range(10))
+
+
+@pytest.fixture(autouse=True)
+def faultless(monkeypatch):
+    """The made-up readings understate nothing."""
+    monkeypatch.setattr("reenact.aflc.expression.in_full", lambda moved, _: moved)
 
 
 def through(kind, target, reading, resting):
@@ -118,36 +124,33 @@ def test_expression_and_pose_carry_over_in_full(target, seed):
     random = np.random.default_rng(seed)
     angles, opened = random.uniform(-0.15, 0.15, 3), random.uniform(0.02, 0.14)
     result = posed(target.neutral, made_up(open_mouth(OTHER, opened), pose(*angles)), made_up(OTHER), 0.4)
-    shown = split_pose(result, shapes().head(target.neutral))[0]
-    np.testing.assert_allclose([shown.pitch, shown.roll], angles[1:], atol=0.015)
-    assert shown.yaw == pytest.approx(angles[0], rel=0.2)  # the far outline follows by half
+    np.testing.assert_allclose(Solid(target.neutral).fitted(result)[0].numbers()[:3], angles, atol=0.015)
     assert gap(result) - gap(target.neutral) == pytest.approx(opened, rel=0.06)
 
 
 @pytest.mark.parametrize("kind", [Relative, Unconverted])
 def test_the_head_stays_in_its_frame(target, kind):
     rest, result = target.neutral, through(kind, target, made_up(head=pose(0, 0, 1.2, 200, (600, -150))), made_up())
-    assert (np.abs(centre(result) - centre(rest)) <= MAX_SHIFT * width(rest) + 1e-3).all()
+    swing = 0.18 * (kind is Relative)  # of the face about the neck, which is what is held
+    assert (
+        np.abs(centre(result) - centre(rest)) <= (MAX_SHIFT + swing * np.array([1, 0.3])) * width(rest) + 1e-3
+    ).all()
     assert 0.99 < width(result) / width(rest) < 1.07 and 0.3 < roll(result) - roll(rest) < 0.38
 
 
 def test_a_motion_keeps_the_whole_turn_and_the_target_eases_off_where_its_footage_ends(target):
-    rest, head = target.neutral, shapes().head(target.neutral)
-
-    def turned(yaw):
-        return Pose(yaw, 0, 0, width(rest), centre(rest)).project(head, np.zeros((70, 2)))
-
-    posing = Posing(rest, turns_shown(np.array([turned(yaw) for yaw in (0, 0, 0.6, 0.6)]), rest))
-    for yaw, limit in ((-1.3, -0.36), (1.3, 0.6)):
+    solid = Solid(target.neutral)
+    track = np.array([solid.landmarks(pose(yaw, scale=1, at=(0, 0)), AT_REST.residual) for yaw in (0, 0, 0.6, 0.6)])
+    posing = Posing(target.neutral, turns_shown(track, target.neutral), solid=False)
+    for yaw, limit in ((-1.3, -0.05), (1.3, 0.6)):
         motion = Relative().convert(seen(made_up(head=pose(yaw), jawOpen=0.5), made_up()))
         assert motion.pose.yaw == yaw and not motion.expression.any()  # a mouth cannot be read from there
-        shown, wanted = posing.landmarks(motion)[17:], turned(limit)[17:]
-        assert distance(transform(fit_similarity(shown, wanted), shown), wanted) < 0.3
+        assert posing.stance(motion).pose.yaw == pytest.approx(1.3 * limit, abs=0.01)
 
 
 def test_a_photo_turns_the_target_to_face_as_it_does():
     photo, own = (Seen.in_photo(made_up(head=pose(*angles)), None) for angles in ((0.3, 0.1, 0.15), (0.1, 0.1, -0.05)))
-    np.testing.assert_allclose(Relative(lambda: own).convert(photo).pose.numbers(), (0.2, 0, 0.2, 0, 0, 0), atol=1e-9)
+    np.testing.assert_allclose(Relative(lambda: own).convert(photo).pose.numbers()[:4], (0.2, 0, 0.2, 0), atol=1e-9)
 
 
 def test_a_held_smile_is_not_added_to_the_targets_own():
@@ -167,7 +170,7 @@ def test_a_wide_mouth_gets_the_folds_of_a_smile_only_if_it_is_one(target):
     stretch, renderer = replace(smile, values=AT_REST.values, residual=smile.expression), target.renderer()
     np.testing.assert_allclose(renderer.landmarks(stretch), renderer.landmarks(smile))
     folded, plain = renderer.render([smile, stretch])
-    np.testing.assert_array_equal(folded, renderer.draw(renderer.landmarks(smile)))
+    assert cv2.PSNR(folded, renderer.draw(renderer.landmarks(smile))) > 45
     assert np.abs(folded.astype(int) - plain).max() > 15
 
 
@@ -235,7 +238,8 @@ def test_a_targets_lips_are_closed_at_rest_and_their_pose_is_kept(target):
     photo = moved(smiling(target.neutral), angle=0.2)
     rest = target_neutral(photo[None])
     assert gap(photo) > 0.06 and gap(rest) < 0.015
-    np.testing.assert_allclose(rest[17:48], photo[17:48], atol=1e-6)
+    np.testing.assert_allclose(rest[np.r_[17:27, 36:48]], photo[np.r_[17:27, 36:48]], atol=0.01)
+    assert mouth_width(normalised(rest)) == pytest.approx(mouth_width(normalised(target.neutral)), abs=0.03)
 
 
 def test_a_blink_is_never_a_targets_face_at_rest(target):

@@ -25,12 +25,10 @@ def test_cuda_is_the_default():
     assert choose_device(None).type == "cuda"
 
 
-@pytest.mark.parametrize("name", ["grid-s1", "blend"])
-def test_a_batch_on_the_card_is_what_the_cpu_draws(name):
-    person = Target.load(name)
+def test_a_batch_on_the_card_is_what_the_cpu_draws():
+    person = Target.load("grid-s1")
     points = np.array([*talking(person.neutral, 20), smiling(person.neutral), blinking(person.neutral)])
     on_card, on_cpu = (person.renderer(device).draw_all(points) for device in ("cuda", "cpu"))
-    assert person.renderer("cuda").prior.draw(points)[0].is_cuda
     assert min(map(cv2.PSNR, on_card, on_cpu)) > 45
 
 

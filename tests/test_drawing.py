@@ -1,76 +1,15 @@
-"""What the prior draws: its warp, eyes, mouth and background."""
+"""What the prior draws: its eyes, mouth and background."""
 
 import cv2
 import numpy as np
 import pytest
-import torch
 from faces import blinking, looking, moved, open_mouth, smiling, talking
 
 from reenact import Target
-from reenact.aflc.motion import AT_REST, Motion
 from reenact.face.landmarks import width
-from reenact.face.layout import EYE_CORNERS, EYES, NOSE, PUPILS
-from reenact.face.pose import Pose
-from reenact.face.shapes import shapes
-from reenact.face.warp import pixel_grid
-from reenact.lfc.head.cues import cues_of
-from reenact.lfc.head.geometry import Geometry
-from reenact.lfc.head.lips import PARTED
-from reenact.lfc.head.pixels import Pixels
-from reenact.lfc.head.pixels_torch import TorchPixels
-from reenact.lfc.head.posing import Posing
-from reenact.lfc.head.prior import Prior
-from reenact.lfc.landmark_renderer import LandmarkRenderer
-from reenact.settings import PRESETS
+from reenact.face.layout import EYES, PUPILS
 
-seeds = pytest.mark.parametrize("seed", range(10))
 everyone = pytest.mark.parametrize("name", ["grid-s1", "blend", "blend-2", "blend-3"])
-
-
-def random_face(rest, seed):
-    """A stranger's pose and expression, as the converter would put it on the target."""
-    random, head = np.random.default_rng(seed), shapes().head(rest)
-    level = head[:, :2]
-    worn = open_mouth(smiling(level, random.uniform(0, 1)), random.uniform(0, 0.15)) - level
-    pose = Pose(*random.uniform(-0.3, 0.3, 3), 1.0, random.uniform(-0.08, 0.08, 2))
-    return Posing(rest).landmarks(Motion(pose, AT_REST.values, worn))
-
-
-def places(geometry, face):
-    """Where on the texture each pixel of the picture comes from."""
-    cues = cues_of(face[None], geometry.neutral)
-    return geometry.wrap(pixel_grid(256)[None].copy(), cues.lips, geometry.field(cues))[0]
-
-
-def at(picture, points):
-    return cv2.remap(picture, points[None].astype(np.float32), None, cv2.INTER_LINEAR)[0]
-
-
-@seeds
-def test_the_warp_takes_landmarks_home_and_never_folds(target, seed):
-    rest, face = target.neutral, random_face(target.neutral, seed)
-    found, fixed = places(Geometry(256, rest, Pixels()), face), np.r_[EYE_CORNERS.ravel(), NOSE[:3]]
-    error = np.abs(at(found, face[fixed]) - rest[fixed])
-    assert error[:4].max() < 0.4 and error.max() < 2.5  # the nose's landmarks are rough, and are followed loosely
-    (xx, yx), (xy, yy) = (np.gradient(found, axis=axis)[40:240, 40:216].transpose(2, 0, 1) for axis in (1, 0))
-    assert (xx * yy - xy * yx).min() > 0
-
-
-@seeds
-def test_unwrapping_undoes_the_warp(target, seed):
-    geometry, face = Geometry(256, target.neutral, Pixels()), random_face(target.neutral, seed)
-    there_and_back = geometry.unwrap([places(geometry, face)], cues_of(face[None], target.neutral))[0]
-    error = np.linalg.norm(there_and_back - pixel_grid(256), axis=2)[100:205, 90:166]
-    assert np.median(error) < 0.15 and np.quantile(error, 0.9) < 0.7
-
-
-@pytest.mark.parametrize("amount", [0, 0.05, 0.2])
-def test_the_edges_of_the_lips_always_meet_the_textures(target, amount):
-    face = open_mouth(target.neutral, amount)
-    lips, (x, y) = cues_of(face[None], target.neutral).lips, pixel_grid(256).transpose(2, 0, 1)[:, None]
-    (u, *before), (_, *after) = lips.gap(x, y), lips.gap(*lips.parted(x, y), PARTED)
-    clear = (np.abs(u) < 0.95) & (np.abs(np.minimum(*before)) > 1e-3)
-    np.testing.assert_array_equal(np.minimum(*before)[clear] > 0, np.minimum(*after)[clear] > 0)
 
 
 def grey_box(picture, points):
@@ -122,6 +61,7 @@ def test_the_background_stands_still(name):
     person = Target.load(name)
     scale, tensors = person.size // 256, dict(person.tensors)
     tensors["prior.background"] = np.random.default_rng(0).integers(0, 256, (person.size, person.size, 3), np.uint8)
+    tensors["prior.vacated"] = tensors["prior.background"]
     renderer = Target(person.info, tensors).renderer()
     pictures = renderer.draw_all(
         np.array([moved(person.neutral, (side * 9 * scale, 0), side * 0.1) for side in (-1, 1)])
@@ -132,17 +72,11 @@ def test_the_background_stands_still(name):
 
 
 @pytest.mark.parametrize("name", ["grid-s1", "blend"])
-def test_torch_draws_a_batch_as_numpy_draws_each(name):
-    person = Target.load(name)
-    rest = person.neutral
-    points = np.array([*talking(rest, 6), smiling(rest), blinking(rest), looking(rest, 0.03), random_face(rest, 0)])
-    renderer = LandmarkRenderer(
-        person.size, rest, PRESETS["fast"], person.part("prior"), person.part("generator"), "cpu"
-    )
-    renderer.pixels = TorchPixels(torch.device("cpu"))  # what CUDA takes
-    renderer.prior, renderer._edge = Prior(person.part("prior"), rest, renderer.pixels), torch.tensor(renderer._edge)
+def test_a_batch_is_drawn_as_each_is_alone(name):
+    renderer, rest = (person := Target.load(name)).renderer("cpu"), person.neutral
+    points = np.array([*talking(rest, 6), smiling(rest), blinking(rest), looking(rest, 0.03)])
     for batched, face in zip(renderer.draw_all(points), points, strict=True):
-        assert cv2.absdiff(batched, person.renderer("cpu").draw(face)).max() <= 3
+        assert cv2.absdiff(batched, renderer.draw(face)).max() <= 2
 
 
 def test_a_smaller_target_draws_the_same_picture_at_half_the_size(target):

@@ -59,7 +59,7 @@ def test_the_command_gives_a_table_json_and_a_page(target, clip, tmp_path):
     assert 0 < mended["perceptual_distance"] < 0.05
     none, paper, relative = found["others"].values()
     assert none["identity_distance"] > paper["identity_distance"] > relative["identity_distance"]
-    assert paper["mouth_gain"] < 0.8 < relative["mouth_gain"] < 1.2 and relative["faces_found"] == 1
+    assert paper["mouth_gain"] < 0.7 < relative["mouth_gain"] < 1.2 and relative["faces_found"] == 1
     for text in (result.output, page):
         assert f"{relative['mouth_gain']:.3f}" in text and f"{mended['face_psnr']:.2f}" in text
     assert page.count("<img") == 7 and MARKUP not in page

@@ -154,3 +154,14 @@ def test_algorithm_1_against_a_loop_written_from_the_paper(vgg19):
         [*trainer.generator.parameters(), *trainer.discriminator.parameters()], moments, strict=True
     ):
         torch.testing.assert_close(got, wanted, atol=1e-7, rtol=0)
+
+
+def test_the_sharpness_loss_minds_a_blur_but_not_a_shifted_edge_or_a_faint_chequer():
+    real = torch.zeros(1, 3, 48, 48)
+    real[..., 22:] = 0.6
+    blurred = torch.nn.functional.avg_pool2d(real, (1, 5), 1, (0, 2), count_include_pad=False)
+    chequer = 0.004 * ((torch.arange(48)[:, None] // 2 + torch.arange(48) // 2) % 2 - 0.5)
+    shifted, soft, faked = (
+        losses.sharpness_loss(real, x) for x in (real.roll(1, 3) * (torch.arange(48) > 0), blurred, blurred + chequer)
+    )
+    assert shifted < 0.5 * soft and faked > 0.98 * soft

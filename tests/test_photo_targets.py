@@ -9,8 +9,11 @@ from PIL import Image
 from readings import found
 
 from reenact import ReenactError, Reenactor, Target, prepare, train
-from reenact.face.landmarks import centre, width
+from reenact.aflc.held import SMILE
+from reenact.face.landmarks import box, centre, width
+from reenact.face.layout import INNER_LIPS, MOUTH
 from reenact.media.pictures import read_picture
+from reenact.tracking.follower import Follower
 
 CONSENT = "Drawn by a bundled target, for a test"
 
@@ -63,6 +66,17 @@ def test_a_smiling_photo_closes_its_lips_and_keeps_its_own_teeth(nobody, tmp_pat
     assert gap(found(learned.portrait())) < 0.025
     red, _, blue = learned.tensors["prior.teeth.row"][18:30, 70:90, :3].astype(float).mean((0, 1))
     assert blue > 1.1 * red
+
+
+def test_a_smiling_photo_loses_its_smile_at_rest_and_has_it_back_for_itself(nobody, tmp_path):
+    photo = nobody.renderer().draw(smiling(nobody.neutral, 1.1))
+    learned = train(saved(tmp_path / "a.png", photo), tmp_path / "t", consent=CONSENT, size=512, full_frame=True)
+    smiles = [Follower().photo(x).reading.hints[SMILE].mean() for x in (photo, learned.portrait())]
+    assert smiles[0] > 0.6 and smiles[1] < 0.1
+    lips = learned.portrait()[box(learned.neutral[INNER_LIPS], 3)].astype(int)
+    assert (lips[..., 1] > 0.9 * lips[..., 0]).mean() < 0.002  # no sliver of a tooth
+    again, mouth = Reenactor(learned, label=False, full_frame=True).photo(photo), box(found(photo)[MOUTH], 10)
+    assert cv2.PSNR(again[mouth], photo[mouth]) > 31
 
 
 def test_a_second_photo_makes_the_smile_the_persons_own(nobody, tmp_path):

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import pytest
 from clips import BEEP_AT, beep, read_clip, write_clip
-from faces import gap, open_mouth, scene, stranger, talking
+from faces import distance, gap, open_mouth, scene, stranger, talking
 from readings import found
 
 from reenact import ReenactError, Reenactor
+from reenact.face.landmarks import aligned
 from reenact.media.pictures import read_picture
 
 
@@ -29,11 +30,11 @@ def test_a_video_drives_the_target(target, clip, performance, tmp_path, converte
 
 def test_relative_keeps_the_targets_face_and_the_others_let_the_sources_through(target, tmp_path):
     source = write_clip(tmp_path / "a.mp4", [target.renderer().draw(stranger(target.neutral))] * 3)
-    likeness = []
+    apart = []
     for converter in ("none", "paper", "relative"):
-        Reenactor(target, converter=converter, tracker="dlib", label=False).run(source, tmp_path / "out.mp4")
-        likeness.append(cv2.PSNR(read_clip(tmp_path / "out.mp4")[0][-1], target.portrait()))
-    assert likeness == sorted(likeness) and likeness[-1] > 33
+        *_, last = Reenactor(target, converter=converter, tracker="dlib").motion(source)
+        apart.append(distance(aligned(target.renderer().landmarks(last.motion), target.neutral), target.neutral))
+    assert apart[0] > apart[1] > 3 * apart[2]
 
 
 def test_frame_by_frame(target, performance):

@@ -50,11 +50,24 @@ def test_the_prior_draws_unseen_frames_without_a_trace_of_a_passing_background(t
     frames = np.array([target.without_generator().renderer().draw(points) for points in track])
     clean = frames.copy()
     frames[20:50, 165:200, 55:78] = 0  # something dark beside the cheek, for a while
-    tensors, _ = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100))
+    tensors = fit_prior(Footage(frames, track, np.arange(130), target.neutral), np.arange(100)).tensors
     prior = LandmarkRenderer(256, target.neutral, PRESETS["fast"], tensors)
     for i in (25, 105, 115, 125):
         drawn = prior.draw(track[i])
         assert cv2.PSNR(drawn, clean[i]) > 31 and cv2.absdiff(drawn, clean[i])[170:195, 58:75].mean() < 5
+
+
+def test_the_held_out_frames_are_learned_from_but_not_by_the_prior_that_is_scored(target):
+    track = np.array([*talking(target.neutral, 60), *[open_mouth(target.neutral, 0.16)] * 8])
+    frames = target.without_generator().renderer().draw_all(track)
+    x, y = np.round(track[-1, 57] + (0, 8)).astype(int)
+    frames[60:, y - 3 : y + 4, x - 6 : x + 7] //= 2  # a dimple that only a wide mouth has
+    fitted = fit_prior(Footage(frames, track, np.arange(68), target.neutral), np.arange(60), np.arange(60, 68))
+    scored, kept = (
+        LandmarkRenderer(256, target.neutral, PRESETS["fast"], tensors).draw(track[-1])[y, x, 0]
+        for tensors in (fitted.tensors, fitted.tensors | fitted.whole)
+    )
+    assert scored > 1.6 * frames[-1, y, x, 0] and kept < 0.8 * scored
 
 
 def test_rare_expressions_get_more_than_their_share(target):

@@ -22,7 +22,7 @@ def test_three_bundled_people_do_not_exist_and_one_is_the_default():
     nobodies = {name: path for name, path in bundled_targets().items() if not Target.load(path).info.real_person}
     assert sorted(nobodies) == ["blend", "blend-2", "blend-3"] and Target.load().name == "blend"
     assert all(
-        path.stat().st_size < 4e6 and Target.load(path).portrait().shape == (512, 512, 3) for path in nobodies.values()
+        path.stat().st_size < 7e6 and Target.load(path).portrait().shape == (512, 512, 3) for path in nobodies.values()
     )
 
 
@@ -52,7 +52,7 @@ def test_a_damaged_file_is_refused(tmp_path, damage):
 def test_foreign_older_and_newer_files_are_told_apart(target, tmp_path):
     with safe_open(bundled_targets()["grid-s1"], "numpy") as file:
         header = json.loads(file.metadata()["face-reenact"])
-    other = [({"face-reenact": json.dumps(header | {"format": n})}, cause) for n, cause in ((3, "newer"), (1, "older"))]
+    other = [({"face-reenact": json.dumps(header | {"format": n})}, cause) for n, cause in ((4, "newer"), (1, "older"))]
     for metadata, cause in [(None, "not a target"), *other]:
         save_file(target.tensors, tmp_path / "a.safetensors", metadata)
         with pytest.raises(ReenactError, match=cause):

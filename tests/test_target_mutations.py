@@ -2,14 +2,16 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from readings import made_up, seen
+from readings import made_up, pose, seen
 
 from reenact import ReenactError, Target
 from reenact.aflc.relative import Relative
+from reenact.targets.file_format import FILE
 
 STORED = Path(__file__).parent / "stored/target-2.safetensors"
 VALUES = [
@@ -119,20 +121,21 @@ def test_500_damaged_files_are_refused_or_unchanged(tmp_path):
     assert refusals > 450
 
 
-def test_250_misshapen_files_are_refused_or_draw(tmp_path):
-    whole, path, refusals = Target.load(STORED), tmp_path / "a.safetensors", 0
-    smile = Relative().convert(seen(made_up(mouthSmile=1, jawOpen=0.2), made_up()))
-    for seed in range(250):
+@pytest.mark.parametrize(("name", "count"), [("target-2", 100), ("released-grid-s1", 80), ("target-3", 200)])
+def test_misshapen_files_are_refused_or_draw(tmp_path, name, count):
+    (info, tensors, version), path, refusals = FILE.load(STORED.with_stem(name)), tmp_path / "a.safetensors", 0
+    smile = Relative().convert(seen(made_up(head=pose(0.5), mouthSmile=1, jawOpen=0.2), made_up()))
+    for seed in range(count):
         with warnings.catch_warnings(action="ignore"):  # about casting infinities
-            Target(whole.info, misshapen(np.random.default_rng(seed), whole.tensors)).save(path)
+            replace(FILE, version=version).save(path, info, misshapen(np.random.default_rng(seed), tensors))
             try:
                 loaded = Target.load(path)
                 (picture,) = loaded.renderer("cpu").render([smile])
-                assert loaded.full_frame("cpu").pasted(picture).ndim == 3, seed
+                assert "frame.crop" not in tensors or loaded.full_frame("cpu").pasted(picture).ndim == 3, seed
             except ReenactError as error:
                 assert refused(error, path) or "no original picture" in str(error), seed
                 refusals += 1
-    assert 150 < refusals < 250
+    assert 0.5 * count < refusals < count
 
 
 def test_no_tensor_is_read_before_the_sizes_are_checked(tmp_path):

@@ -102,7 +102,7 @@ def test_an_interrupted_run_resumes_where_it_was(clip, prepared, tmp_path, monke
     learned = train(clip, out, consent=CONSENT, minutes=0, progress=lambda *report: seen.append(report))
     first, done, total = next(report for report in seen if report[1] < report[2])
     assert first == stage and (done > total / 2 or stage in ("Fitting the prior", "Scoring"))
-    assert learned.info.frames == len(Footage.load(prepared).split()[0]) and learned.info.scores.face_psnr > 30
+    assert learned.info.frames == len(Footage.load(prepared).usable) and learned.info.scores.face_psnr > 30
 
 
 @pytest.mark.parametrize("stage", ["Framing the head", "Fitting the prior"])

@@ -19,7 +19,7 @@ def new_converter(
     """For the target's landmarks at rest. Its picture, and what the tracker sees there, are made only if asked for."""
     if settings.converter == "paper":
         return paper_converter(settings, target, portrait())
-    return Relative(portrait_seen) if settings.converter == "relative" else Unconverted(target, portrait_seen)
+    return Relative(portrait_seen, target) if settings.converter == "relative" else Unconverted(target, portrait_seen)
 
 
 def paper_converter(settings: RunSettings, target: Points, portrait: Picture) -> "PaperConverter":

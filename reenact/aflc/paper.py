@@ -8,7 +8,7 @@ import numpy as np
 from reenact.aflc.converter import placed
 from reenact.aflc.motion import Motion
 from reenact.aflc.rests import Seen
-from reenact.face.landmarks import eye_middles, fit_similarity, gaze, inverse, transform
+from reenact.face.landmarks import aligned, eye_middles, fit_head, fit_similarity, gaze, inverse, transform
 from reenact.face.layout import ANCHORS, CHEEK, OUTLINED
 from reenact.face.warp import mesh_field, pixel_grid, resample, sample, whole_picture_mesh
 from reenact.plumbing.arrays import Array, Matrix, Picture, Points
@@ -86,11 +86,15 @@ def merged_face(
     grid, field = pixel_grid(len(source)), mesh_field(vertices, apart, triangles, len(source))
     warped_target, warped_source = sample(target, grid + (1 - alpha) * field), sample(source, grid - alpha * field)
     picture = fuse(warped_target, warped_source, beta)
-    patch, matrix = dlib_faces.cut_patch(grey(picture), vertices[:OUTLINED])  # where the face was drawn
-    detected = (
-        transform(inverse(matrix), dlib_faces.predict(patch, mirrored=False)) if dlib_faces.holds_face(patch) else None
-    )
+    detected = _detected(picture, vertices[:OUTLINED])
     return MergedFace(vertices, triangles, warped_target, warped_source, picture, detected)
+
+
+def _detected(picture: Picture, drawn_at: Points) -> Points | None:
+    patch, matrix = dlib_faces.cut_patch(grey(picture), drawn_at)
+    if not dlib_faces.holds_face(patch):
+        return None
+    return transform(inverse(matrix), dlib_faces.predict(patch, mirrored=False))
 
 
 class PaperConverter:
@@ -112,6 +116,9 @@ class PaperConverter:
             cv2.resize(portrait, (SIDE, SIDE), interpolation=cv2.INTER_AREA),
         )
         self._weights = cheek_weights, rest_weights
+        # dlib puts a face's landmarks a little off where the mesh does, and the target may have been learned with that.
+        own = _detected(self._portrait, self._target)
+        self._offsets = np.zeros_like(self._target) if own is None else self._target - aligned(own, self._target)
         self.undetected = 0  # frames in which a merged face was not detected
 
     def steps(self, seen: Seen) -> Steps:
@@ -126,6 +133,7 @@ class PaperConverter:
     def convert(self, seen: Seen) -> Motion:
         steps = self.steps(seen)
         self.undetected += steps.cheek_face.detected is None or steps.rest_face.detected is None
-        points = (steps.landmarks + 0.5) * self._scale - 0.5
+        points = steps.landmarks + self._offsets @ fit_head(self._target, steps.landmarks)[:, :2].T
+        points = (points + 0.5) * self._scale - 0.5
         pupils = eye_middles(points) + gaze(self._neutral)  # it knows nothing of gaze
         return Motion.fitted(np.vstack([points, pupils]), self._neutral)

@@ -12,20 +12,25 @@ from reenact.aflc.motion import AT_REST, Motion
 from reenact.aflc.rests import Seen
 from reenact.aflc.understated import turned_in_full
 from reenact.face import units
-from reenact.face.landmarks import gaze, lip_gap, with_lips_closed
-from reenact.face.layout import PUPILS
+from reenact.face.landmarks import aligned, gaze, lip_gap, roll, width, with_lips_closed
+from reenact.face.layout import BROWS, EYES, NOSE_BRIDGE, PUPILS, TEMPLES
 from reenact.face.pose import Pose
 from reenact.plumbing.arrays import Points
+
+_UNSMILING = np.r_[TEMPLES, BROWS, NOSE_BRIDGE, EYES]  # the landmarks that a target keeps from their photo
+_SAME_PHOTO, _SAME_TILT = 0.0015, 0.02  # face widths, and radians. The likest two in the London Set are 0.003 apart.
 
 
 class Relative:
     needs_picture, undetected = False, 0
 
-    def __init__(self, portrait: Callable[[], Seen | None] = lambda: None) -> None:
-        """`portrait` gives what the source's tracker sees in the target's own picture, if that is needed."""
-        self._portrait = portrait
+    def __init__(self, portrait: Callable[[], Seen | None] = lambda: None, target: Points | None = None) -> None:
+        """`portrait` gives what the source's tracker sees in the `target`'s own picture, if that is needed."""
+        self._portrait, self._target = portrait, target
 
     def convert(self, seen: Seen) -> Motion:
+        if seen.usual is None and self._target is not None and _is_their_photo(seen.reading.points, self._target):
+            return Motion.fitted(aligned(seen.reading.points, self._target), self._target)
         own = self._portrait() if seen.usual is None or seen.rest.held.any() else None
         # A photo has no usual pose, so the target is to face as it does.
         usual = seen.usual or _facing(own.reading.pose if own else AT_REST.pose, seen.reading.pose)
@@ -34,6 +39,12 @@ class Relative:
         if own:
             motion = replace(motion, residual=motion.residual - _shown_already(seen, own))
         return motion
+
+
+def _is_their_photo(face: Points, target: Points) -> bool:
+    """Whether this is the very face that the target was learned from, whose rest need not be guessed."""
+    apart = np.linalg.norm(aligned(face, target) - target, axis=1)[_UNSMILING].mean() / width(target)
+    return bool(apart < _SAME_PHOTO and abs(roll(face) - roll(target)) < _SAME_TILT)
 
 
 def _facing(own: Pose, photo: Pose) -> Pose:

@@ -46,8 +46,28 @@ class _Factors:
 
 
 _FACTORS: dict[TrackerName, _Factors] = {
-    "mesh": _Factors(yaw=1.0, brows=1.4, brow_tilt=1.5, wide_eyes=3.0, narrow_eyes=1.25, gaze=(1.15, 1.8), narrowing=1.35, curl=1.35, fullness=1.4),
-    "dlib": _Factors(yaw=1.22, brows=1.2, brow_tilt=1.0, wide_eyes=2.0, narrow_eyes=1.15, gaze=(1.0, 1.2), narrowing=1.35, curl=1.25, fullness=1.2),
+    "mesh": _Factors(
+        yaw=1.0,
+        brows=1.4,
+        brow_tilt=1.5,
+        wide_eyes=3.0,
+        narrow_eyes=1.25,
+        gaze=(1.15, 1.8),
+        narrowing=1.35,
+        curl=1.35,
+        fullness=1.4,
+    ),
+    "dlib": _Factors(
+        yaw=1.22,
+        brows=1.2,
+        brow_tilt=1.0,
+        wide_eyes=2.0,
+        narrow_eyes=1.15,
+        gaze=(1.0, 1.2),
+        narrowing=1.35,
+        curl=1.25,
+        fullness=1.2,
+    ),
 }
 
 
@@ -73,7 +93,10 @@ def in_full(moved: Points, tracker: TrackerName) -> Points:
     lips = sorted([moved[LOWER_LIP, 1].mean(), moved[UPPER_LIP, 1].mean()])
     curl = moved[MOUTH_CORNERS, 1] - moved[MOUTH_CORNERS, 1].clip(*lips)
     result[MOUTH, 1] += (factors.curl - 1) * np.where(across < 0, *curl) * np.square(across)
-    for outer, sides, inner in ((UPPER_LIP_TOP, UPPER_LIP_SIDES, UPPER_LIP), (LOWER_LIP_BOTTOM, LOWER_LIP_SIDES, LOWER_LIP)):
+    for outer, sides, inner in (
+        (UPPER_LIP_TOP, UPPER_LIP_SIDES, UPPER_LIP),
+        (LOWER_LIP_BOTTOM, LOWER_LIP_SIDES, LOWER_LIP),
+    ):
         fuller = (factors.fullness - 1) * (moved[outer, 1] - moved[inner, 1]).mean()
         fuller *= fuller * (face[outer, 1] - face[inner, 1]).mean() > 0
         result[outer, 1] += fuller

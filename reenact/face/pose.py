@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +22,7 @@ class Pose:
     scale: float
     position: Array
 
-    @cached_property
+    @property
     def rotation(self) -> Array:
         """(3, 3): from the head's x, y and depth to the picture's."""
         (cy, cp, cr), (sy, sp, sr) = (map(f, (self.yaw, self.pitch, self.roll)) for f in (math.cos, math.sin))

@@ -65,7 +65,9 @@ class FileKind(Generic[Info]):
     key: str  # of the header, in the metadata
     version: int
     info: type[Info]
-    check_layout: Callable[[Info, Layout, int], None]  # given the file's version too; raises Misfit; no tensor is read yet
+    check_layout: Callable[
+        [Info, Layout, int], None
+    ]  # given the file's version too; raises Misfit; no tensor is read yet
     oldest: int | None = None  # the earliest version that is still opened, if not `version` itself
 
     def damaged(self, path: PathLike) -> ReenactError:

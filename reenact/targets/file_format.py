@@ -127,10 +127,13 @@ def check_values(size: int, tensors: dict[str, Array]) -> None:
         features = features_of(neutral[None], neutral)
         require(all(len(tensors[f"prior.{name}.mean"]) == features[name].size for name in PARTS))
         require(len(tensors["prior.drift.mean"]) == features["face"].size and tensors["prior.teeth.scale"][0] > 0.5)
+        require(not len(tensors["prior.drift.centres"]))
         for part in PARTS:
             box = tensors[f"prior.{part}.box"]
             require(box.min() >= 0 and not (box % (size // 256)).any())  # `Target.smaller` halves it
             require(tensors[f"prior.{part}.basis"].shape[2:0:-1] == tuple(box[2:].clip(0, size) - box[:2]))
+    if "prior.relief" in tensors:  # larger depths or shares would make each triangle cover the picture
+        require(np.abs(tensors["prior.relief"]).max() < 2)
     if "frame.crop" in tensors:
         (scale, shear, x), (other_shear, other_scale, y) = tensors["frame.crop"]
         down, across, _ = tensors["frame.picture"].shape

@@ -22,7 +22,7 @@ from reenact.training.examples import draw_examples
 if TYPE_CHECKING:
     from reenact.training.adversarial import Trainer
 
-_PRIOR_FILE, _STATE_FILE = "head.safetensors", "adversarial.pt"
+_PRIOR_FILE, _STATE_FILE = "prior.safetensors", "adversarial.pt"
 _SHOW_EVERY = 10.0  # seconds
 
 log = logging.getLogger(__name__)

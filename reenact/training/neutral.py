@@ -6,7 +6,6 @@ import numpy as np
 
 from reenact.aflc.held import SMILE
 from reenact.face import units
-from reenact.face.solid import Solid
 from reenact.face.landmarks import (
     as_complex,
     as_points,
@@ -23,12 +22,13 @@ from reenact.face.landmarks import (
 )
 from reenact.face.layout import LOWER_LIP, MOUTH, MOUTH_CORNERS, UPPER_LIP
 from reenact.face.shapes import shapes, smile_shown
+from reenact.face.solid import Solid
 from reenact.plumbing.arrays import Array, Matrix, Points
 
 _MOST_FRAMES = 3000  # more change nothing
 _CALM_SHARE = 0.15
 _PARTED, _TOUCHING = 0.025, 0.004  # face widths between the lips: more than any tracker's closed ones, and the usual
-# Of the London Set, in face widths: `smile_shown` at rest, and for each 1 of a smile's weight; the corners over the lips.
+# Of the London Set, in face widths: `smile_shown` at rest and for a smile's weight of 1; the corners over the lips.
 _RESTING_WIDTH, _WIDTH_PER_SMILE, _RESTING_LIFT = 0.017, 0.065, -0.014
 _MOST_SMILE, _SURELY_SMILING = 1.4, (0.0, 0.15)  # weights
 _MIDDLE_RISES = 0.25  # of the way that the corners are lowered

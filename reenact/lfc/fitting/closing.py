@@ -29,11 +29,15 @@ def with_clean_lips(texture: Array, surface: Surface, opening: float) -> tuple[A
         return texture, surface.between_lips
     (red, green, _), (reds, greens, _) = np.median(texture[lips], 0) + 1, cv2.split(texture.clip(0) + 1)
     teeth = np.maximum(ramp(greens / reds - green / red, *_PALER), ramp(greens / green, *_BRIGHTER))
-    unlike = np.maximum(teeth * ramp(away, _PERHAPS_INSIDE, _LIP[0]), ramp(reds / red, *_DARKER) * ramp(away, _LIP[0], _SHADED))
+    unlike = np.maximum(
+        teeth * ramp(away, _PERHAPS_INSIDE, _LIP[0]), ramp(reds / red, *_DARKER) * ramp(away, _LIP[0], _SHADED)
+    )
     # Only what touches the gap: a shine on the lip, or the skin beyond it, does not.
     pieces = cv2.connectedComponents(((unlike > 0.3) | (away < _SURELY_INSIDE)).astype(np.uint8))[1]
-    inside = np.isin(pieces, pieces[surface.between_lips > 0.5]) & (np.abs(u) < _CORNERS[0])
+    inside: Array = np.isin(pieces, pieces[surface.between_lips > 0.5]) & (np.abs(u) < _CORNERS[0])
     inside = cv2.dilate(inside.astype(np.uint8), np.ones((3, 3), np.uint8))
-    painted = spread(texture, (inside == 0) & (away < _LIP[1])) * (_SHADE + (1 - _SHADE) * ramp(away, 0, _SHADED))[..., None]
+    painted = (
+        spread(texture, (inside == 0) & (away < _LIP[1])) * (_SHADE + (1 - _SHADE) * ramp(away, 0, _SHADED))[..., None]
+    )
     share = apart * cv2.blur(inside.astype(np.float32), (3, 3)) * ramp(np.abs(u), *_CORNERS)
     return mixed(texture, painted, share), np.maximum(surface.between_lips, (share > 0).astype(np.float32))

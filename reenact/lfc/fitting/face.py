@@ -10,20 +10,20 @@ from reenact.face.layout import BROWS, CHIN_TIP, EACH_EYE, EYES, NOSE_ROOT, NOSE
 from reenact.lfc.fitting.closing import with_clean_lips
 from reenact.lfc.fitting.flow import matched, reduced
 from reenact.lfc.fitting.matte import distance_outside, person_in, separated, soft_hull
-from reenact.lfc.fitting.teeth import fit_teeth
-from reenact.lfc.head.colour import colourfulness, toned
-from reenact.lfc.fitting.textures import Textures
-from reenact.lfc.head import footage_range
-from reenact.lfc.head.cues import PARTS, Cues
-from reenact.lfc.head.surface import GRID
-from reenact.lfc.head.creases import creases_shown
-from reenact.lfc.head.own_smile import OwnSmile
 from reenact.lfc.fitting.nape import fit_nape
+from reenact.lfc.fitting.teeth import fit_teeth
+from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.fitting.unsmiling import unsmiled
+from reenact.lfc.head import footage_range
+from reenact.lfc.head.colour import colourfulness, toned
+from reenact.lfc.head.creases import creases_shown
+from reenact.lfc.head.cues import PARTS, Cues
 from reenact.lfc.head.layer import fit_layer, region
 from reenact.lfc.head.lids import Lids
+from reenact.lfc.head.own_smile import OwnSmile
 from reenact.lfc.head.pixels import as_bytes, mixed
 from reenact.lfc.head.prior import eyes_change
+from reenact.lfc.head.surface import GRID
 from reenact.plumbing.arrays import Array, Picture, Points
 
 _CALM_SHARE, _MOST_CALM = 0.05, 100  # of the frames, averaged for the face at rest
@@ -65,7 +65,9 @@ class FaceFit:
             "nape": fit_nape(layer, surface.solid),
             "on_face": reduced(self._inner, GRID),
             "eyes.drawn": as_bytes(255 * eyes[None][region(self._boxes["eyes"])][0]),
-            "smile.picture": np.dstack([seen - face - smile * self._folds[0], inside])[region(self._boxes["face"])[1:]].astype(np.float16),
+            "smile.picture": np.dstack([seen - face - smile * self._folds[0], inside])[
+                region(self._boxes["face"])[1:]
+            ].astype(np.float16),
             "smile.shown": np.array([smile, opening]),
             "creases.shown": creases_shown(cues),
         } | {f"{name}.box": box for name, box in self._boxes.items()}
@@ -94,7 +96,7 @@ class FaceFit:
         return {name: textures[0][box] * (seen[box] * self._masks[name][box])[..., None] for name, box in boxes.items()}
 
     def fit_parts(self, held: Array) -> tuple[dict[str, Array], dict[str, Array]]:
-        """Add each part's layer to the tensors. Returns its held-out codes; and the layers with the `held` frames too."""
+        """Add each part's layer to the tensors. Returns their held-out codes, and the layers that know `held` too."""
         count, groups = len(self._textures.chosen), [self._textures, *([self._textures.of(held)] if len(held) else [])]
         shapes = {name: self._folds[region(box)].shape[1:] for name, box in self._boxes.items()}
         rows = {name: np.zeros((count + len(held), *shape), "f4") for name, shape in shapes.items()}

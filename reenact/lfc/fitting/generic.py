@@ -27,7 +27,10 @@ class Generic:
 
     def fitted(self, surface: Surface) -> tuple[Array, Array]:
         """The shading, (1, size, size, 3), and the drift, (1, GRID, GRID, 2), laid out on a person's texture."""
-        both, matrix = laid_out(np.dstack([self.shading, self.drift]), self.neutral, surface), fit_head(self.neutral, surface.solid.neutral)
+        both, matrix = (
+            laid_out(np.dstack([self.shading, self.drift]), self.neutral, surface),
+            fit_head(self.neutral, surface.solid.neutral),
+        )
         return both[None, ..., :3], (reduced(both[..., 3:], GRID)[None] @ matrix[:, :2].T).astype(np.float32)
 
 

@@ -12,9 +12,9 @@ from reenact.lfc.fitting.flow import agreed_mean, coarse_flow, matched, reduced
 from reenact.lfc.fitting.matte import person_in, soft_hull
 from reenact.lfc.fitting.textures import Textures
 from reenact.lfc.head.cues import POSE
-from reenact.lfc.head.surface import GRID
 from reenact.lfc.head.layer import Layer, fit_layer
 from reenact.lfc.head.pixels import as_bytes
+from reenact.lfc.head.surface import GRID
 from reenact.plumbing.arrays import Array
 
 FLOW_FRAMES = 400

@@ -25,7 +25,10 @@ _PLAIN = 5  # levels: among stronger lines than these a hair cannot be told from
 _THING = 30  # levels: more than the light varies across a wall
 _ALONE = 0.04  # of the picture's width: a line nearer than this to a thing is taken to be part of it
 _GRAIN = 2  # levels by which a hair must outdo those lines
-_ROUND, _HALO_SHOWS = (15, 15), (3.0, 1.2)  # pixels; and levels of detail within them, of a wall too plain to hide a halo
+_ROUND, _HALO_SHOWS = (
+    (15, 15),
+    (3.0, 1.2),
+)  # pixels; and levels of detail within them, of a wall too plain to hide a halo
 _LEAST_FACE_FOUND = 0.8  # share of the face's hull; a network that finds less has not understood the picture
 
 

@@ -45,7 +45,10 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     below = person & (away > _JAW_SHADOW) & (y > _NECK[0]) & (y < _NECK[1]) & (np.abs(x) < _NECK_HALF[1])
     bare = _like(colours, below, skin)
     at_neck = (y > _NECK_AT[0]) & (y < _NECK_AT[1]) & (np.abs(x) < _NECK_HALF[1])
-    left, right = ((side & (bare | (away < _JAW_SHADOW))).sum() / max(1, side.sum()) for side in (at_neck & (x < 0), at_neck & (x > 0)))
+    left, right = (
+        (side & (bare | (away < _JAW_SHADOW))).sum() / max(1, side.sum())
+        for side in (at_neck & (x < 0), at_neck & (x > 0))
+    )
     half, upward = (_NECK_HALF[1] * np.where(x < 0, left, right)).clip(*_NECK_HALF), ramp(y, _NECK_AT[0], _SKULL[0])
     beside, real = np.abs(x) - half - upward * (_SKULL[1] - half), ramp(y, *_NECK_AT)
 
@@ -59,7 +62,9 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
     through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(y, *_BELOW_EAR) * ramp(abs(x), *_ASIDE)
     through *= ramp(beside, 2 * _JAW_SHADOW, _JAW_SHADOW) * ramp(y, _BOTTOM[1], _NECK_AT[1])
-    through *= 1 - cv2.blur(1.0 * (person & ~_like(colours, person & (through > 0), skin)), (5, 5))  # not hair or a collar
+    through *= 1 - cv2.blur(
+        1.0 * (person & ~_like(colours, person & (through > 0), skin)), (5, 5)
+    )  # not hair or a collar
     through *= ramp(np.sign(x) * solid.facing.yaw, *_HIDDEN_SIDE)
     sheet = np.dstack([painted, 255 * cover, 255 * through])
     return as_bytes(sheet * (cv2.dilate(cover + through, np.ones((5, 5))) > 0)[..., None])
@@ -79,7 +84,9 @@ def _hair(colours: Array, among: Array, skin: Array, unit: float) -> Array:
     if not among.any():
         return np.broadcast_to(_HAIR_LIGHT * skin, colours.shape)
     unlike = np.abs(cv2.blur(colours, (5, 5)) - skin).sum(2)
-    return _HAIR_LIGHT * np.median(colours[among & (unlike >= np.median(unlike[among]))], 0) + _grain(colours, among, unit)
+    return _HAIR_LIGHT * np.median(colours[among & (unlike >= np.median(unlike[among]))], 0) + _grain(
+        colours, among, unit
+    )
 
 
 def _grain(colours: Array, known: Array, unit: float) -> Array:

@@ -99,8 +99,10 @@ def _interpolated(points: Array, places: Array) -> Array:
 
 def _continued(values: Array, mask: Array) -> Array:
     """A map with these values within a mask, and beyond it those of the nearest edge, ever smoother."""
-    labels = cv2.distanceTransformWithLabels((~mask).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
-    result = nearest = values.astype(np.float32)[labels - 1]
+    labels = cv2.distanceTransformWithLabels((~mask).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[
+        1
+    ]
+    result = nearest = values.astype(np.float32)[labels.astype(int) - 1]
     for sigma in (4, 2, 1):
         result = np.where(mask, nearest, cv2.GaussianBlur(result, (0, 0), sigma))
     return result

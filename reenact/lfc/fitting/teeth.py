@@ -89,7 +89,12 @@ def _with_own(row: Array, frame: Array, smile: Points, lips: Array) -> Array | N
 
 def fit_teeth(texture: Array, textures: Textures) -> dict[str, Array]:
     """`texture` is the person's at rest."""
-    neutral, frames, faces, numbers = textures.neutral, textures.footage.frames, textures.footage.landmarks, textures.chosen
+    neutral, frames, faces, numbers = (
+        textures.neutral,
+        textures.footage.frames,
+        textures.footage.landmarks,
+        textures.chosen,
+    )
     row, lips = _generic_row(texture, neutral), lip_colour(frames[numbers[0]], faces[numbers[0]])
     drop = lip_drop(neutral) - float(generic().drop[0])
     scale = np.clip(np.ptp(normalised(neutral)[MOUTH, 0]) / _USUAL_MOUTH, 1, 1.15)

@@ -56,4 +56,9 @@ def _folded(solid: Solid, size: int) -> Array:
     top, bottom = wings[:, 1].mean() - _BESIDE_NOSE, (left[1] + right[1]) / 2 + _BELOW_MOUTH
     aside = np.abs(x - (left[0] + right[0]) / 2) - (right[0] - left[0]) / 2
     fade = _FOLDS
-    return ramp(y, top - fade, top) * ramp(y, bottom + fade, bottom) * ramp(aside, _BESIDE_MOUTH + fade, _BESIDE_MOUTH) * ramp(aside, -2.2 * fade, -1.2 * fade)
+    return (
+        ramp(y, top - fade, top)
+        * ramp(y, bottom + fade, bottom)
+        * ramp(aside, _BESIDE_MOUTH + fade, _BESIDE_MOUTH)
+        * ramp(aside, -2.2 * fade, -1.2 * fade)
+    )

@@ -13,8 +13,8 @@ from safetensors.numpy import load_file
 from reenact.face import units
 from reenact.face.landmarks import box, outline, ramp, transform
 from reenact.face.layout import CHEEKBONES, NOSE_ROOT
-from reenact.lfc.head.colour import colourfulness, toned
 from reenact.face.warp import pixel_grid
+from reenact.lfc.head.colour import colourfulness, toned
 from reenact.lfc.head.cues import Cues
 from reenact.lfc.head.laying import laid_out
 from reenact.lfc.head.surface import Surface

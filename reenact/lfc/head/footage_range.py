@@ -13,6 +13,7 @@ _ENOUGH = 6  # frames that are about the same
 # A table's rows and columns: the least and the greatest value of each, and the cells over which frames count as alike.
 _RANGES = {"mouth": np.array([(0.0, -1.0), (0.3, 2.0)]), "eyes": np.array([(0.0, -0.3), (1.5, 0.3)])}
 _ALIKE = {"mouth": (1.0, 1.5), "eyes": (2.5, 2.5)}
+_SHUT = (-0.15, 0.35)  # openness. Frames that are read as shut are mostly a blur on the way there, so few are trusted.
 _SHARE = {"mouth": 0.01, "eyes": 0.0}  # of all frames. The far end of speech is a grimace, and no smile.
 
 
@@ -36,4 +37,5 @@ def tables(cues: Cues) -> dict[str, Array]:
 
 def unknown(tensors: dict[str, Array], cues: Cues, part: str) -> Array:
     """(batch,): 0 where the footage shows this part as each face has it, and 1 where it never does."""
-    return 1 - sampled(tensors[f"{part}.known"], _places(cues, part)[None, :, ::-1])[0]
+    known = sampled(tensors[f"{part}.known"], _places(cues, part)[None, :, ::-1])[0]
+    return 1 - known * (ramp(cues.openness.min(1), *_SHUT) if part == "eyes" else 1)

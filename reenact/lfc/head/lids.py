@@ -17,10 +17,11 @@ _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the 
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
 EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
-MOST_OPEN = 1.6
+MOST_OPEN = 1.4
 _IRIS_RADIUS = 0.19  # as it is in nearly every adult
 _RIM = 0.045  # of the opening, where lashes and the lids' wet edges lie over the eyeball
-_WHITE_IN_SHADOW = 0.8  # of its brightest, under the upper lid
+_CORNERS = (0.45, 0.3)  # from the middle of the eye. No more of those comes to show.
+_WHITE_IN_SHADOW = 0.75  # of its brightest, under the upper lid
 
 
 def eyes_box(face: Points, size: int) -> Array:
@@ -72,7 +73,9 @@ class Lids:
         upper, lower = _lid(within, curves[0][:, eye]), _lid(within, curves[1][:, eye])
         pupils = ((points[PUPILS] - start) / axis)[eye]
         pupil, self._pupil_v = pupils.real.clip(0.3, 0.7), _single(pupils.imag)
-        self._iris, self._white = _eyeball_colours(self._picture, np.abs(own - pupils), np.minimum(own.imag - upper, lower - own.imag), eye)
+        self._iris, self._white = _eyeball_colours(
+            self._picture, np.abs(own - pupils), np.minimum(own.imag - upper, lower - own.imag), eye
+        )
         self._u, self._v, self._upper, self._gap = map(_single, (own.real, own.imag, upper, (lower - upper).clip(0)))
         self._curves, self._pupil, self._right = _single(curves[..., eye]), _single(pupil), _single(1.0 * eye)
         self._frame = _single(np.array([f(z[eye]) for z in (start, axis) for f in (np.real, np.imag)]))
@@ -106,7 +109,7 @@ class Lids:
         values = np.c_[1 - openness.clip(0, MOST_OPEN), gaze.clip((-0.22, -0.08), (0.22, 0.12)), squint]
         one, other, across, down, squint = _single(values.T[..., None, None])
         closing = one + self._right * (other - one)
-        fall, rise = closing * (1 - squint) * self._gap, closing * squint * self._gap
+        fall, rise = (closing - closing.clip(0) * squint) * self._gap, closing.clip(0) * squint * self._gap
         above, below = self._upper + fall - self._v, self._v - (self._upper + self._gap - rise)  # of the moved lids
 
         skin = self._moved_skin(above, below, fall, rise)
@@ -137,4 +140,5 @@ class Lids:
         # What the lids hid is made up: the rest of a round iris, and the white beyond it.
         from_pupil = np.sqrt(np.square(u - pupil) + np.square(v - down - self._pupil_v))
         made_up = mixed(self._iris, self._white, ramp(from_pupil - _IRIS_RADIUS, -self._pixel, self._pixel))
-        return mixed(seen, made_up, stirred * ramp(np.maximum(top - ball_v, ball_v - bottom) + inset, 0, _RIM))
+        bared = ((wider + down.clip(0)) / _RIM).clip(0, 1) * ramp(abs(u - 0.5), *_CORNERS)
+        return mixed(seen, made_up, bared * ramp(top - ball_v, -2 * _RIM, -_RIM / 2))

@@ -25,9 +25,11 @@ class Nape:
         left, top, across, down = cv2.boundingRect(sheet[..., 3:].max(2))
         self._solid, self._box = solid, np.s_[top : top + down + 1, left : left + across + 1]
         self._yaws, self._sheet = yaws, sheet[self._box][..., :4].astype(np.float32)
-        self._corners = np.array([(0, 0), (across, 0), (0, down), (across, down)]) + (left, top)
+        self._corners = np.array([(x, y) for y in (top, top + down) for x in (left, left + across)])
         on_the_left = transform(solid.to_level, pixel_grid(len(sheet))[self._box])[..., 0] < solid.neck[0]
-        self._through = [(sheet[self._box][..., 4] * side / 255).astype(np.float32) for side in (~on_the_left, on_the_left)]
+        self._through = [
+            (sheet[self._box][..., 4] * side / 255).astype(np.float32) for side in (~on_the_left, on_the_left)
+        ]
 
     def uncover(self, texture: Array, pose: Pose) -> None:
         """Let it through the RGBA texture, in place, on the side that a turn brings into view."""
@@ -46,7 +48,7 @@ class Nape:
         if (high <= low).any():
             return
         matrix[:, 2] = corners[0] - low
-        layer = cv2.warpAffine(self._sheet, matrix, (high - low).tolist())
+        layer: Array = cv2.warpAffine(self._sheet, matrix, (high - low).tolist())
         layer[..., 3] *= shown
         box = np.s_[low[1] : high[1], low[0] : high[0]]
         lay(layer, behind := picture[box].copy())

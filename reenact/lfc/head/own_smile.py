@@ -16,7 +16,7 @@ class OwnSmile:
     def __init__(self, tensors: dict[str, Array]) -> None:
         self._amount, self._opening = tensors["smile.shown"].tolist()
         self._box, picture = region(tensors["face.box"]), tensors["smile.picture"].astype(np.float32)
-        colours = picture * np.float32([1, 1, 1, 0])  # whole pixels add much faster
+        colours = picture * np.array([1, 1, 1, 0], np.float32)  # whole pixels add much faster
         self._inside = colours * picture[..., 3:]  # the fourth channel says where that is
         self._skin = colours - self._inside
 
@@ -25,7 +25,12 @@ class OwnSmile:
         if self._opening < _LEAST_OPENING:
             return 0.0
         opening, smile = np.abs(cues.opening - self._opening), np.abs(cues.smile - self._amount)
-        return float((ramp(opening, *np.minimum(_SAME_OPENING, (self._opening / 3, self._opening))[::-1]) * ramp(smile, *_SAME_SMILE[::-1]))[0])
+        return float(
+            (
+                ramp(opening, *np.minimum(_SAME_OPENING, (self._opening / 3, self._opening))[::-1])
+                * ramp(smile, *_SAME_SMILE[::-1])
+            )[0]
+        )
 
     def draw(self, textures: Array, cues: Cues, *, strength: float = 1.0, inside: bool = True) -> None:
         """Add it to one face's (1, size, size, channels) texture, in place."""

@@ -16,17 +16,17 @@ from reenact.face.layout import (
     EACH_BROW,
     EYES,
     LOWER_LIDS,
-    LOWER_LIP_SIDES,
-    UPPER_LIP_SIDES,
     LOWER_LIP,
     LOWER_LIP_BOTTOM,
-    UPPER_LIP,
-    UPPER_LIP_TOP,
+    LOWER_LIP_SIDES,
     MOUTH,
     MOUTH_CORNERS,
     NOSE_BASE,
     PUPILS,
     UPPER_LIDS,
+    UPPER_LIP,
+    UPPER_LIP_SIDES,
+    UPPER_LIP_TOP,
     WHOLE_UPPER_LIP,
 )
 from reenact.face.pose import NECK, Pose
@@ -134,13 +134,18 @@ class Posing:
             return Stance(*self.solid.fitted(motion.projected(self._target)), motion.values, exact=True)
         pose = motion.pose
         angles = np.array([pose.yaw, pose.pitch])
-        limits = np.where(angles < 0, *self._limits)
+        limits = np.where(angles < 0, self._limits[0], self._limits[1])
         full = angles.clip(-limits, limits)
         yaw, pitch = full + _EASED_OVER * limits * np.tanh((angles - full) / (_EASED_OVER * limits))
         zoom, tilt = float(np.exp(eased(np.log(pose.scale), MAX_ZOOM))), float(eased(pose.roll, MAX_ROLL))
         turned, neck = Pose(yaw, pitch, tilt, zoom, np.zeros(2)), self.solid.neck
         position = neck[:2] + eased(pose.neck - NECK[:2], MAX_SHIFT) - turned.camera @ neck
-        return Stance(replace(turned, position=position), self._worn(motion.expression + _knitted(motion.values)), motion.values, exact=False)
+        return Stance(
+            replace(turned, position=position),
+            self._worn(motion.expression + _knitted(motion.values)),
+            motion.values,
+            exact=False,
+        )
 
     def landmarks(self, motion: Motion) -> Points:
         stance = self.stance(motion)

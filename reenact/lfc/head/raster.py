@@ -1,4 +1,4 @@
-"""Drawing triangles with a depth buffer. Numba compiles these once for each machine, and they run without Python's lock.
+"""Drawing triangles with a depth buffer. Numba compiles the loops once for each machine; they free Python's lock.
 
 A mesh is (vertices, 3) places in the picture, with depth toward the camera, all in pixels; (vertices, 2) values; and
 (n, 3) triangles, which face the camera when their corners run clockwise.
@@ -15,6 +15,7 @@ from reenact.plumbing.arrays import Array
 NOTHING = -1e4  # the values and the depth of a pixel that no triangle covers
 _EDGE = 1.2  # pixels over which an edge fades, as it does in a sharp photo
 _BEHIND = 4.0  # pixels of depth from which a surface is another one, and not the same one curving away
+_LARGEST = 1e5  # square pixels. No triangle of a head is so large, and a damaged file's could take minutes.
 _OVERLAP = 1e-3  # pixels by which triangles are grown, so that rounding leaves no gap between them
 
 
@@ -22,7 +23,7 @@ _OVERLAP = 1e-3  # pixels by which triangles are grown, so that rounding leaves 
 def _compiled(loops: Callable[..., None]) -> Callable[..., None]:
     import numba  # half a second, which a command that draws nothing is spared
 
-    return numba.njit(loops, cache=True, nogil=True, fastmath=True, error_model="numpy")
+    return numba.njit(loops, cache=True, nogil=True, error_model="numpy")
 
 
 def rasterised(places: Array, values: Array, triangles: Array, size: int) -> tuple[Array, Array]:
@@ -49,7 +50,10 @@ def _lay(layer: Array, picture: Array) -> None:
             if layer[row, column, 3] > half:
                 share = min(full, layer[row, column, 3]) / full
                 for channel in range(3):
-                    old, new = np.float32(picture[row, column, channel]), min(full, max(zero, layer[row, column, channel]))
+                    old, new = (
+                        np.float32(picture[row, column, channel]),
+                        min(full, max(zero, layer[row, column, channel])),
+                    )
                     picture[row, column, channel] = np.int32(old + share * (new - old) + half)
 
 
@@ -62,7 +66,7 @@ def _fill(places: Array, values: Array, triangles: Array, found: Array, depth: A
         x, y, z, u, v = places[a, 0], places[a, 1], places[a, 2], values[a, 0], values[a, 1]
         bx, by, cx, cy = places[b, 0] - x, places[b, 1] - y, places[c, 0] - x, places[c, 1] - y
         area = bx * cy - by * cx
-        if area < 1e-6:
+        if not 1e-6 < area < _LARGEST:  # nor is NaN
             continue
         bz, bu, bv = places[b, 2] - z, values[b, 0] - u, values[b, 1] - v
         cz, cu, cv = places[c, 2] - z, values[c, 0] - u, values[c, 1] - v
@@ -76,7 +80,11 @@ def _fill(places: Array, values: Array, triangles: Array, found: Array, depth: A
                 to_b, to_c = across * cy - down * cx, down * bx - across * by  # the shares of the way to each corner
                 near = z + to_b * bz + to_c * cz
                 if min(to_b, to_c, one - to_b - to_c) >= least and near > depth[i, j]:
-                    depth[i, j], found[i, j, 0], found[i, j, 1] = near, u + to_b * bu + to_c * cu, v + to_b * bv + to_c * cv
+                    depth[i, j], found[i, j, 0], found[i, j, 1] = (
+                        near,
+                        u + to_b * bu + to_c * cu,
+                        v + to_b * bv + to_c * cv,
+                    )
 
 
 def _overdraw(
@@ -89,7 +97,7 @@ def _overdraw(
             a, b, c = triangles[number, side], triangles[number, (side + 1) % 3], triangles[number, (side + 2) % 3]
             x, y = places[a, 0], places[a, 1]
             dx, dy = places[b, 0] - x, places[b, 1] - y
-            if dx * (places[c, 1] - y) - dy * (places[c, 0] - x) > -1e-3:
+            if not -_LARGEST < dx * (places[c, 1] - y) - dy * (places[c, 0] - x) < -1e-3:
                 break
             left, right = max(0, math.ceil(x + min(0, dx) - _EDGE)), min(last, math.floor(x + max(0, dx) + _EDGE))
             top, bottom = max(0, math.ceil(y + min(0, dy) - _EDGE)), min(last, math.floor(y + max(0, dy) + _EDGE))

@@ -67,7 +67,7 @@ _SAME_DEPTH = 0.04  # face widths
 def _lines(start: float, stop: float, spacing: tuple[tuple[float, ...], ...], least: float) -> Array:
     lines = [start]
     while lines[-1] < stop:
-        lines.append(lines[-1] + max(least, np.interp(lines[-1], *spacing)))
+        lines.append(lines[-1] + max(least, np.interp(lines[-1], spacing[0], spacing[1])))
     return np.array(lines)
 
 
@@ -78,7 +78,10 @@ def _grid(lips: Lips, size: int) -> tuple[Array, Array]:
     beside = _lines(half, half * np.abs(u).max() + _BEYOND_PICTURE, _COLUMNS, least)[1:] / half
     right = np.r_[_ACROSS_LIPS, beside]
     u = np.r_[-right[:0:-1], right]
-    up, down = _lines(0, _BEYOND_PICTURE - v.min(), _ROWS_UP, least), _lines(0, v.max() + _BEYOND_PICTURE, _ROWS_DOWN, least)
+    up, down = (
+        _lines(0, _BEYOND_PICTURE - v.min(), _ROWS_UP, least),
+        _lines(0, v.max() + _BEYOND_PICTURE, _ROWS_DOWN, least),
+    )
     v, lower = np.r_[-up[::-1], down][:, None], (np.arange(len(up) + len(down)) >= len(up))[:, None]
     edge = lips.line(u) + (lower - UPPER) * TOUCHING * lip_line.outline(u)
     return lips.at(u, v + edge * ramp(np.abs(v), _ROWS_BEND, 0)), lower
@@ -165,7 +168,9 @@ class Surface:
         level = worn + self._relief.follows * (turned - worn)
         into = np.diag([0, 0, self.unit]).astype(np.float32)
         into[:2, :2] = self.solid.into_picture[:, :2]
-        return np.ascontiguousarray((into @ level + np.r_[self.solid.into_picture[:, 2], 0].astype(np.float32)[:, None]).T)
+        return np.ascontiguousarray(
+            (into @ level + np.r_[self.solid.into_picture[:, 2], 0].astype(np.float32)[:, None]).T
+        )
 
     def round_lips(self, places: Array) -> tuple[slice, slice]:
         """The rows and the columns of a picture that hold the gap between its lips."""

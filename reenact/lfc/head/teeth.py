@@ -30,7 +30,7 @@ _POUT, _HIDDEN_BY_POUT = 0.6, 0.035  # the `Cues.smile` below 0 at which lips st
 _LEAST_LIGHT, _LIT_FROM = 0.45, 0.075  # between lips that have just parted; and the opening that lets it all in
 _CLOSED = (0.0, 0.014)  # openings over which anything inside comes to show
 _TONGUE = (0.06, 0.2)  # and the tongue
-_TONGUE_HEIGHT, _TONGUE_WIDTH = 0.6, 0.9  # as shares of the gap's
+_TONGUE_HEIGHT, _TONGUE_WIDTH = 0.5, 0.9  # as shares of the gap's
 _LOWER_DOWN = units.named("mouthLowerDown")
 _LIP_EDGE = 0.005  # its softness, beyond that of a pixel
 
@@ -63,7 +63,9 @@ class Teeth:
         x /= self._scale
         return x / (1 + _SIDES_SPREAD * abs(x)), (y - top) / self._scale
 
-    def draw(self, layer: Array, at: Array, places: Array, cues: Cues, unknown: float) -> tuple[tuple[slice, slice], Array]:
+    def draw(
+        self, layer: Array, at: Array, places: Array, cues: Cues, unknown: float
+    ) -> tuple[tuple[slice, slice], Array]:
         """Fill the `unknown` share of one face's mouth, in place. Returns where, and how much of each pixel.
 
         `at` is each pixel's place on the texture, and `places` are the surface's vertices.
@@ -80,7 +82,9 @@ class Teeth:
 
         # The tongue is a mound in the lower half, lit in front and lost in the dark behind.
         height = over / (_TONGUE_HEIGHT * opening + 1e-6)
-        tongue = ramp(np.square(height) + np.square(u / _TONGUE_WIDTH), 1.1, 0.2) * float(ramp(np.array(opening), *_TONGUE))
+        tongue = ramp(np.square(height) + np.square(u / _TONGUE_WIDTH), 1.1, 0.2) * float(
+            ramp(np.array(opening), *_TONGUE)
+        )
         inside = mixed(self._throat, self._tongue, tongue)
         bared = float(cues.stances[0].values[_LOWER_DOWN].mean())
         shown = float(np.dot(_LOWER_SHOWN, (1, smile, bared, opening))) * (1 - pout) - _HIDDEN_BY_POUT / 2 * pout

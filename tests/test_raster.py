@@ -1,0 +1,65 @@
+"""Triangles, and the depth buffer."""
+
+import numpy as np
+import pytest
+
+from reenact.lfc.head.raster import NOTHING, lay, rasterised, soften_edges
+
+SQUARE = np.array([(0, 1, 2), (1, 3, 2)], np.int32)
+
+
+def square(left, top, side, depth):
+    return np.float32([(left + x * side, top + y * side, depth) for y in (0, 1) for x in (0, 1)])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_mesh_leaves_no_gap_and_its_values_are_linear(seed):
+    random, count = np.random.default_rng(seed), 9
+    places = np.stack(np.meshgrid(*[np.linspace(-8, 72, count)] * 2), -1).reshape(-1, 2)
+    places = np.float32(np.c_[places + random.uniform(-2, 2, places.shape), np.zeros(count**2)])
+    corner = (np.arange(count - 1)[:, None] * count + np.arange(count - 1)).reshape(-1, 1, 1)
+    triangles = np.int32(corner + np.array([(0, 1, count), (1, count + 1, count)])).reshape(-1, 3)
+    matrix = random.normal(size=(2, 2)).astype(np.float32)
+    found, _ = rasterised(places, places[:, :2] @ matrix, triangles, 64)
+    np.testing.assert_allclose(found, np.stack(np.meshgrid(range(64), range(64)), -1) @ matrix, atol=1e-3)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_nearest_surface_shows_and_one_that_faces_away_does_not(order):
+    places = np.vstack([square(2, 2, 10, 0), square(8, 8, 10, 5), square(0, 0, 30, 9)])
+    triangles = np.vstack([SQUARE, SQUARE + 4, SQUARE[:, ::-1] + 8])[::order].copy()
+    found, depth = rasterised(places, np.float32(np.repeat([(1, 1), (2, 2), (3, 3)], 4, 0)), triangles, 24)
+    assert found[[4, 10, 16, 22], [4, 10, 16, 22], 0].tolist() == [1, 2, 2, NOTHING] and depth[10, 10] == 5
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1e30, 1e30])
+def test_a_wild_vertex_writes_nothing_outside_the_picture(value):
+    places = square(2, 2, 4, 0)
+    places[3, :2] = value
+    found, depth = rasterised(places, places[:, :2].copy(), SQUARE, 16)
+    soften_edges(
+        np.zeros((16, 16, 3), np.uint8),
+        np.zeros((16, 16, 4), np.float32),
+        places,
+        places[:, :2].copy(),
+        SQUARE[:, ::-1].copy(),
+        depth,
+    )
+    assert found[3, 3].tolist() == [3, 3]
+
+
+def test_an_outline_that_moves_by_a_fraction_of_a_pixel_shows_it():
+    texture, beside = np.full((24, 24, 4), 255, np.float32), []
+    for shift in (0.1, 0.5, 0.9):
+        places, picture = square(2 + shift, 2, 10, 20), np.zeros((24, 24, 3), np.uint8)
+        triangles, at = np.vstack([SQUARE, SQUARE[:, ::-1]]), np.zeros((4, 2), np.float32)
+        soften_edges(picture, texture, places, at, triangles, rasterised(places, at, triangles, 24)[1])
+        beside.append(picture[7, 13, 0])
+        assert not picture[7, 4:11].any()  # the surface itself is left alone
+    np.testing.assert_allclose(beside, [64, 149, 234], atol=1)
+
+
+def test_a_layer_is_laid_by_its_cover_and_overshoot_does_not_wrap():
+    picture = np.full((1, 4, 3), 100, np.uint8)
+    lay(np.float32([[(200, 200, 200, 0), (200, 200, 200, 127.5), (290, 290, 290, 270), (-20, -20, -20, 255)]]), picture)
+    assert picture[0, :, 0].tolist() == [100, 150, 255, 0]
