@@ -17,11 +17,12 @@ from reenact.plumbing.arrays import Array
 
 _SKULL = (-0.2, 0.52)  # a y, and half of the skull's width there. From it the outline curves in to the neck's.
 _NECK_AT, _NECK_HALF = (0.55, 0.7), (0.3, 0.45)  # the y between which the neck is measured; and its half width's limits
-_TOP, _BOTTOM = (-0.5, -0.35), (0.95, 0.8)  # the y over which the sheet fades
+_TOP, _BOTTOM = (-0.5, -0.35), (0.82, 0.7)  # the y over which the sheet fades
 _EDGE = (0.01, 0.025)  # its softness, at the neck and in the hair
-_BESIDE_JAW = (-0.04, 0.015), (0.26, 0.14)  # from the face: over which the head's own neck dissolves, and comes back
-_BELOW_EAR, _ASIDE = (0.25, 0.35), (0.15, 0.28)  # the y and the x from which it does
+_BESIDE_JAW = (-0.04, 0.015), (0.2, 0.1)  # from the face: over which the head's own neck dissolves, and comes back
+_BELOW_EAR, _ASIDE = (0.19, 0.27), (0.15, 0.28)  # the y and the x from which it does
 _HIDDEN_SIDE = (0.25, 0.1)  # radians by which a side is turned away at rest. Past the first, its outline is the cheek.
+_LONG_HAIR = (0.55, 0.4)  # the share of the space beside the jaw that it fills
 _HAIRLINE = (0.2, 0.36)  # the y over which hair gives way to neck at the outline; it is higher toward the ear
 _SHADOW, _HAIR_LIGHT = 0.2, 0.75  # the share of the light that the neck has lost by the skull; and that the hair keeps
 _NECK = (0.45, 0.9)  # the y between which the neck is seen; lower lies the collar
@@ -50,22 +51,24 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
         for side in (at_neck & (x < 0), at_neck & (x > 0))
     )
     half, upward = (_NECK_HALF[1] * np.where(x < 0, left, right)).clip(*_NECK_HALF), ramp(y, _NECK_AT[0], _SKULL[0])
-    beside, real = np.abs(x) - half - upward * (_SKULL[1] - half), ramp(y, *_NECK_AT)
+    beside = np.abs(x) - half - upward * (_SKULL[1] - half)
+    real = ramp(away, 0, _JAW_SHADOW) * ramp(y, _BELOW_EAR[0] - _JAW_SHADOW, _BELOW_EAR[0] + _JAW_SHADOW)
 
     neck = cv2.GaussianBlur(spread(colours, bare), (0, 0), _JAW_SHADOW * unit) if bare.any() else colours
     neck = (neck + _grain(colours, bare, unit)) * (1 - _SHADOW * upward[..., None])
     hair = _hair(colours, person & (away > _PAST_FOREHEAD) & (y < _HAIR), skin, unit)
-    painted = mixed(hair, mixed(neck, colours, ramp(away, 0, 2 * _JAW_SHADOW) * real), ramp(y - beside, *_HAIRLINE))
+    painted = mixed(mixed(hair, neck, ramp(y - beside, *_HAIRLINE)), colours, real)
 
     made_up = ramp(beside / (_EDGE[0] + upward * (_EDGE[1] - _EDGE[0])), 1, -1)
-    cover = made_up + real * (layer[..., 3] / 255 * ramp(beside, 3 * _JAW_SHADOW, 2 * _JAW_SHADOW) - made_up)
+    cover = made_up + real * (layer[..., 3] / 255 * ramp(away, 1.2 * _BESIDE_JAW[1][0], _BESIDE_JAW[1][0]) - made_up)
     cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
-    through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(y, *_BELOW_EAR) * ramp(abs(x), *_ASIDE)
-    through *= ramp(beside, 2 * _JAW_SHADOW, _JAW_SHADOW) * ramp(y, _BOTTOM[1], _NECK_AT[1])
-    through *= 1 - cv2.blur(
-        1.0 * (person & ~_like(colours, person & (through > 0), skin)), (5, 5)
-    )  # not hair or a collar
-    through *= ramp(np.sign(x) * solid.facing.yaw, *_HIDDEN_SIDE)
+    through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(abs(x), *_ASIDE)
+    through *= ramp(y, *_BELOW_EAR) * ramp(y, *_NECK_AT[::-1]) * ramp(np.sign(x) * solid.facing.yaw, *_HIDDEN_SIDE)
+    for side in (x < 0, x > 0):  # long hair hides the neck, and simply stretches
+        beside_jaw = person[
+            side & (away > _JAW_SHADOW) & (away < _BESIDE_JAW[1][0]) & (y > _BELOW_EAR[0]) & (y < _NECK[0])
+        ]
+        through[side] *= ramp(beside_jaw.sum() / np.maximum(1, beside_jaw.size), *_LONG_HAIR)
     sheet = np.dstack([painted, 255 * cover, 255 * through])
     return as_bytes(sheet * (cv2.dilate(cover + through, np.ones((5, 5))) > 0)[..., None])
 

@@ -29,7 +29,7 @@ _EARS = (-0.35, -0.15), (0.15, 0.4)  # the y over which the skull gives way to t
 _EAR_WIDTH, _EAR_DEPTH = 0.11, 0.14  # from the front; and from the side
 _PAST_EARS = (0.12, 0.4)  # from the face. What lies further out is hair.
 _UNDER_JAW = 0.09  # from the face, over which the jaw falls back to the neck
-_THROAT, _NECK_HALF = 0.3, 0.42  # how far the throat stands before the neck's outline; half of the neck's width
+_THROAT, _NECK_HALF = 0.3, 0.35  # how far the throat stands before the neck's outline; half of the neck's width
 _COLLAR = (0.7, 1.15)  # the y over which the neck stops twisting
 _SHOULDERS, _SHOULDER_SLOPE = (0.6, 1.4), 0.45  # the same for following the head at all, which ends higher to each side
 _WITH_THE_JAW = 0.2  # from the face, within which the neck goes with it all the same
@@ -52,11 +52,13 @@ def fit_relief(person: Array, solid: Solid) -> Array:
     x, y = (level - (solid.neck[0], 0)).transpose(2, 0, 1)
     skull, neck = ramp(y, *_EARS[0][::-1]), ramp(y, *_EARS[1])
     ears, dome = 1 - skull - neck, outward**_DOME
-    throat = _WIDEST + _THROAT * (1 - np.square(x / _NECK_HALF)).clip(0) * ramp(y, *_COLLAR[::-1])
+    throat = _WIDEST + _THROAT * np.minimum(1 - np.square(x / _NECK_HALF), within / _NECK_HALF).clip(0) * ramp(
+        y, *_COLLAR[::-1]
+    )
     under_jaw = ramp(away, 0, _UNDER_JAW)
     fall = skull * dome * (edge - _WIDEST).clip(0) + neck * under_jaw * (edge - throat)
     fall += ears * _EAR_DEPTH * (away / _EAR_WIDTH).clip(0, 1)
-    rounded = _ROUNDED_SKULL * skull * dome + ears * ramp(away, *_PAST_EARS) + neck * ramp(away, 0, _WITH_THE_JAW)
+    rounded = _ROUNDED_SKULL * skull * dome + ears * ramp(away, *_PAST_EARS) + neck * under_jaw
 
     follows = ramp(y + _SHOULDER_SLOPE * np.abs(x), *_SHOULDERS[::-1])
     follows *= ramp((SIDE - 1 - pixel_grid(SIDE)[..., 1]) / unit, 0, _BOTTOM)

@@ -6,7 +6,7 @@ Each eye has its own coordinates, in eye widths: u from its left corner (0) to i
 import cv2
 import numpy as np
 
-from reenact.face.landmarks import as_complex, ramp, width
+from reenact.face.landmarks import as_complex, eased, ramp, width
 from reenact.face.layout import EYE_CORNERS, EYES, LOWER_LIDS, PUPILS, UPPER_LIDS
 from reenact.lfc.head.pixels import mixed, sampled
 from reenact.plumbing.arrays import Array, Points
@@ -17,7 +17,7 @@ _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the 
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
 EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
-MOST_OPEN = 1.4
+_WIDEST = 0.3  # of the opening, which widening nears. More looks like a cartoon, since nothing round the eye moves.
 _IRIS_RADIUS = 0.19  # as it is in nearly every adult
 _RIM = 0.045  # of the opening, where lashes and the lids' wet edges lie over the eyeball
 _CORNERS = (0.45, 0.3)  # from the middle of the eye. No more of those comes to show.
@@ -106,7 +106,11 @@ class Lids:
         `openness` is (batch, 2), as a share of the picture's own; `gaze` is (batch, 2), a shift in eye widths;
         `squint` is (batch,), the share of the closing that the lower lids do.
         """
-        values = np.c_[1 - openness.clip(0, MOST_OPEN), gaze.clip((-0.22, -0.08), (0.22, 0.12)), squint]
+        values = np.c_[
+            np.where(openness > 1, -eased(openness - 1, _WIDEST), 1 - openness.clip(0)),
+            gaze.clip((-0.22, -0.08), (0.22, 0.12)),
+            squint,
+        ]
         one, other, across, down, squint = _single(values.T[..., None, None])
         closing = one + self._right * (other - one)
         fall, rise = (closing - closing.clip(0) * squint) * self._gap, closing.clip(0) * squint * self._gap
