@@ -13,6 +13,7 @@ from reenact.face.layout import EYE_CORNERS, MOUTH_CORNERS, NOSE
 from reenact.face.pose import Pose
 from reenact.face.solid import Solid
 from reenact.face.warp import pixel_grid
+from reenact.lfc.fitting.nape import fit_nape
 from reenact.lfc.head.cues import cues_of
 from reenact.lfc.head.posing import Posing
 from reenact.tracking.follower import Follower
@@ -107,6 +108,14 @@ def test_a_turn_hides_the_far_ear_and_keeps_the_skull_and_the_neck_whole(nobody,
 
     for y in (-0.6, -0.4, 0.3, 0.5, 0.8):
         assert 0.93 < across(turned.picture, y) / across(still.picture, y) < 1.35, y
+
+
+def test_long_hair_gets_no_hole_where_short_hair_shows_the_nape(nobody):
+    solid, layer = Solid(nobody.neutral), nobody.tensors["prior.texture"].copy()
+    x, y = transform(solid.to_level, pixel_grid(512)).transpose(2, 0, 1)
+    layer[(layer[..., 3] < 255) & (x > 0) & (x < 0.8) & (y > -0.4)] = (40, 30, 20, 255)
+    through = fit_nape(layer, solid)[..., 4]
+    assert through[x < 0].max() == 255 and not through[x > 0].any()
 
 
 def test_a_photo_leaves_the_head_on_its_neck(nobody):

@@ -1,5 +1,7 @@
 """Targets from one photo or a few, and putting a result back into the photo."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from reenact import ReenactError, Reenactor, Target, prepare, train
 from reenact.aflc.held import SMILE
 from reenact.face.landmarks import box, centre, width
 from reenact.face.layout import INNER_LIPS, MOUTH
+from reenact.lfc.fitting.unsmiling import unsmiled
 from reenact.media.pictures import read_picture
 from reenact.tracking.follower import Follower
 
@@ -77,6 +80,27 @@ def test_a_smiling_photo_loses_its_smile_at_rest_and_has_it_back_for_itself(nobo
     assert (lips[..., 1] > 0.9 * lips[..., 0]).mean() < 0.002  # no sliver of a tooth
     again, mouth = Reenactor(learned, label=False, full_frame=True).photo(photo), box(found(photo)[MOUTH], 10)
     assert cv2.PSNR(again[mouth], photo[mouth]) > 31
+
+
+def test_stubble_outlasts_the_smile_and_a_fold_does_not(nobody):
+    surface, portrait = nobody.renderer().prior.surface, np.full((512, 512, 3), 160, np.float32)
+    (left, y), (right, _) = np.round(nobody.neutral[[48, 54]] + [(-16, 0), (16, 0)]).astype(int)
+    stubble, fold = np.s_[y - 15 : y + 15, left - 8 : left + 8], np.s_[y - 15 : y + 15, right - 3 : right + 3]
+    portrait[stubble] -= np.random.default_rng(0).uniform(0, 70, (30, 16, 1))
+    portrait[y - 30 : y + 30] -= 35 * np.exp(-np.square((np.arange(512) - right) / 5))[:, None]
+    result = unsmiled(portrait, surface.solid, surface.between_lips, 1.0)
+    assert (
+        abs(result[stubble].mean() - portrait[stubble].mean()) < 2 and result[fold].mean() > portrait[fold].mean() + 12
+    )
+
+
+def test_a_source_that_passes_through_the_photos_smile_keeps_the_same_teeth(nobody, tmp_path):
+    photo = saved(tmp_path / "a.png", nobody.renderer().draw(smiling(nobody.neutral, 1.1)))
+    learned = train(photo, tmp_path / "t", consent=CONSENT)
+    own = replace(next(Reenactor(learned).motion(photo)).motion, exact=False)
+    pictures = learned.renderer().render([own.scaled(x, 1) for x in np.arange(0.5, 1.5, 0.1)]).astype(int)
+    steps = np.abs(np.diff(pictures, axis=0)).mean((1, 2, 3))
+    assert steps.max() < 1.4 * np.median(steps)
 
 
 def test_a_second_photo_makes_the_smile_the_persons_own(nobody, tmp_path):

@@ -1,8 +1,12 @@
 """Triangles, and the depth buffer."""
 
+from unittest.mock import Mock
+
+import numba
 import numpy as np
 import pytest
 
+from reenact.lfc.head import raster
 from reenact.lfc.head.raster import NOTHING, lay, rasterised, soften_edges
 
 SQUARE = np.array([(0, 1, 2), (1, 3, 2)], np.int32)
@@ -63,3 +67,16 @@ def test_a_layer_is_laid_by_its_cover_and_overshoot_does_not_wrap():
     picture = np.full((1, 4, 3), 100, np.uint8)
     lay(np.float32([[(200, 200, 200, 0), (200, 200, 200, 127.5), (290, 290, 290, 270), (-20, -20, -20, 255)]]), picture)
     assert picture[0, :, 0].tolist() == [100, 150, 255, 0]
+
+
+@pytest.mark.parametrize("problem", [RuntimeError, OSError, EOFError])
+def test_a_cache_that_cannot_be_used_only_costs_time(monkeypatch, problem):
+    plain = numba.njit
+
+    def njit(loops, cache=False, **options):
+        return Mock(side_effect=problem) if cache else plain(loops, **options)
+
+    monkeypatch.setattr(numba, "njit", njit)
+    monkeypatch.setattr(raster, "_ready", {})
+    lay(np.full((1, 1, 4), 255, np.float32), picture := np.zeros((1, 1, 3), np.uint8))
+    assert picture.min() == 255

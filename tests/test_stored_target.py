@@ -39,7 +39,7 @@ def test_a_small_target_with_a_generator_and_a_full_frame(version, least):
 def test_a_released_target_keeps_all_that_it_holds_and_draws_as_it_did(name):
     target, stored = Target.load(path := STORED / f"{name}.safetensors"), load_file(path)
     for key, value in stored.items():
-        if key != "turns":  # which was the same for every video
+        if key not in ("turns", "prior.texture", "prior.background"):  # these are worked out again
             np.testing.assert_array_equal(target.tensors[key][tuple(map(slice, value.shape))], value, key)
     rest, then = target.neutral, np.hsplit(read_picture(STORED / f"{name}.webp"), 2)
     assert cv2.PSNR(target.portrait("cpu"), then[0]) > 40

@@ -1,6 +1,7 @@
 """Bringing the tensors of a format 2 target up to format 3.
 
 Its texture is the person seen from the front, with their lips parted, as format 3's is. What it lacks is the head.
+Its cover takes in a wide margin of background, which would hide the nape, so the person is cut out again.
 """
 
 from dataclasses import fields
@@ -12,6 +13,7 @@ from reenact.face.landmarks import as_complex, as_points
 from reenact.face.pose import Pose
 from reenact.face.solid import Solid
 from reenact.face.warp import pixel_grid
+from reenact.lfc.fitting.matte import person_in, separated
 from reenact.lfc.fitting.nape import fit_nape
 from reenact.lfc.fitting.relief import fit_relief
 from reenact.lfc.head import creases
@@ -23,7 +25,6 @@ from reenact.lfc.head.surface import GRID, Surface
 from reenact.plumbing.arrays import Array
 from reenact.targets import flat_warp
 
-_OPAQUE = 255  # the cover fades out over a margin of background, which is not the skull
 _PROBE = 0.15  # radians: a usual turn, at which the head and the flat warp are compared
 
 
@@ -31,10 +32,14 @@ def from_format_2(tensors: dict[str, Array]) -> dict[str, Array]:
     if "prior.texture" not in tensors:
         return tensors
     solid, texture = Solid(tensors["neutral"].astype(float)), tensors["prior.texture"]
-    relief = fit_relief(texture[..., 3] == _OPAQUE, solid)
+    picture = np.ascontiguousarray(texture[..., :3])
+    person = person_in(picture, solid.neutral)
+    (texture, background, vacated), relief = separated(picture, person, solid.neutral), fit_relief(person, solid)
     tensors = tensors | {
+        "prior.texture": texture,
+        "prior.background": background,
         "prior.relief": relief,
-        "prior.vacated": tensors["prior.background"],
+        "prior.vacated": vacated,
         "prior.nape": fit_nape(texture, solid),
         "prior.smile.picture": np.zeros((*tensors["prior.face.basis"].shape[1:3], 4), np.float16),
         "prior.smile.shown": np.zeros(2),

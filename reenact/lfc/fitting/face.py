@@ -28,6 +28,7 @@ from reenact.plumbing.arrays import Array, Picture, Points
 
 _CALM_SHARE, _MOST_CALM = 0.05, 100  # of the frames, averaged for the face at rest
 _MARGINS, _FADE = (-0.015, -0.04), 0.055  # face widths round the outline: of all that is learned, and of its middle
+_ASIDE_MARGIN = 0.16  # face widths within the outline. There a photo from the side has hair, an ear or other light.
 _HIDING_TURN = 0.2  # radians, from which a turn hides some of the face
 _RIM_CONTRAST = 30  # round the outline only shading is learned: an edge that the landmarks cannot place is a ghost
 
@@ -38,6 +39,7 @@ class FaceFit:
         self._textures, cues, size, neutral = textures, textures.cues, textures.size, textures.neutral
         self._unit, surface = width(neutral), textures.surface
         on_face, self._inner = (soft_hull(outline(neutral), size, x * self._unit, _FADE * self._unit) for x in _MARGINS)
+        self._middle = soft_hull(outline(neutral), size, -_ASIDE_MARGIN * self._unit, _ASIDE_MARGIN * self._unit)
         self._masks = {name: on_face * mask for name, mask in _shares(neutral, size).items()}
         self._boxes = {name: _box(on_face if name == "face" else self._masks[name]) for name in PARTS}
 
@@ -85,6 +87,7 @@ class FaceFit:
         face, turned = region(self._boxes["face"]), np.abs(cues.turn).max() > _HIDING_TURN
         seen = self._textures.surface.seen(places) if turned else np.ones_like(self._inner)
         if self._textures.few:
+            seen = seen * self._middle if turned else seen
             texture = with_clean_lips(texture, self._textures.surface, float(cues.opening[0]))[0]
             texture = _laid_over(self._texture, texture, seen * self._inner, self._unit)
         textures = self._emptied(texture, float(footage_range.unknown(self.tensors, cues, "mouth")[0]))[None]

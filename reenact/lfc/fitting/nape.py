@@ -20,7 +20,7 @@ _NECK_AT, _NECK_HALF = (0.55, 0.7), (0.3, 0.45)  # the y between which the neck 
 _TOP, _BOTTOM = (-0.5, -0.35), (0.82, 0.7)  # the y over which the sheet fades
 _EDGE = (0.01, 0.025)  # its softness, at the neck and in the hair
 _BESIDE_JAW = (-0.04, 0.015), (0.2, 0.1)  # from the face: over which the head's own neck dissolves, and comes back
-_BELOW_EAR, _ASIDE = (0.19, 0.27), (0.15, 0.28)  # the y and the x from which it does
+_BELOW_EAR, _ASIDE = (0.23, 0.3), (0.15, 0.28)  # the y and the x from which it does
 _HIDDEN_SIDE = (0.25, 0.1)  # radians by which a side is turned away at rest. Past the first, its outline is the cheek.
 _LONG_HAIR = (0.55, 0.4)  # the share of the space beside the jaw that it fills
 _HAIRLINE = (0.2, 0.36)  # the y over which hair gives way to neck at the outline; it is higher toward the ear
@@ -52,7 +52,7 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
     )
     half, upward = (_NECK_HALF[1] * np.where(x < 0, left, right)).clip(*_NECK_HALF), ramp(y, _NECK_AT[0], _SKULL[0])
     beside = np.abs(x) - half - upward * (_SKULL[1] - half)
-    real = ramp(away, 0, _JAW_SHADOW) * ramp(y, _BELOW_EAR[0] - _JAW_SHADOW, _BELOW_EAR[0] + _JAW_SHADOW)
+    real = ramp(away, 0, _JAW_SHADOW) * ramp(y, _BELOW_EAR[1], _BELOW_EAR[1] + 2 * _JAW_SHADOW)
 
     neck = cv2.GaussianBlur(spread(colours, bare), (0, 0), _JAW_SHADOW * unit) if bare.any() else colours
     neck = (neck + _grain(colours, bare, unit)) * (1 - _SHADOW * upward[..., None])
@@ -61,7 +61,7 @@ def fit_nape(layer: Array, solid: Solid) -> Array:
 
     made_up = ramp(beside / (_EDGE[0] + upward * (_EDGE[1] - _EDGE[0])), 1, -1)
     cover = made_up + real * (layer[..., 3] / 255 * ramp(away, 1.2 * _BESIDE_JAW[1][0], _BESIDE_JAW[1][0]) - made_up)
-    cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(ramp(y, _SKULL[0], 0), cv2.blur(1.0 * person, (5, 5)))
+    cover *= ramp(y, *_TOP) * ramp(y, *_BOTTOM) * np.maximum(real, cv2.blur(1.0 * person, (5, 5)))
     through = ramp(away, *_BESIDE_JAW[0]) * ramp(away, *_BESIDE_JAW[1]) * ramp(abs(x), *_ASIDE)
     through *= ramp(y, *_BELOW_EAR) * ramp(y, *_NECK_AT[::-1]) * ramp(np.sign(x) * solid.facing.yaw, *_HIDDEN_SIDE)
     for side in (x < 0, x > 0):  # long hair hides the neck, and simply stretches

@@ -21,6 +21,7 @@ from reenact.plumbing.arrays import Array, Points
 _INSIDE = np.array([(0.2, 0.14, 0.15), (0.68, 0.52, 0.56)])  # the throat and the tongue, as shares of the lips' colour
 _TOOTHY, _GAPING = 0.05, 0.15  # face widths between smiling lips, within which the upper teeth are worth cutting out
 _FRONTAL = 0.12  # radians of yaw
+_SHORTEST, _SHADOW = 0.04, (0.65, 0.45)  # face widths of a front tooth; and shares of its light, in the gap below it
 _USUAL_MOUTH = 0.34  # face widths; a wider one gets wider teeth
 
 
@@ -84,7 +85,11 @@ def _with_own(row: Array, frame: Array, smile: Points, lips: Array) -> Array | N
         return None
     colours = row[..., :3] * np.median(seen[white], 0) / np.median(row[white][:, :3], 0)
     share = ramp(depth, 0.003, 0.014) * ramp(cv2.GaussianBlur(pale, (0, 0), 1), 0.02, 0.08)
-    return np.dstack([mixed(colours, seen, share), row[..., 3]])
+    # Teeth that are shorter than the row end at the first shadow, or the row would show as a second one beneath them.
+    tips = np.linspace(*teeth.EXTENT[:, 1], len(row))[:, None] > _SHORTEST
+    shadow = tips * ramp(depth, 0, 0.006) * ramp(seen[..., 1] / np.median(seen[white][:, 1]), *_SHADOW)
+    ended = cv2.blur(np.maximum.accumulate(shadow), (5, 1))
+    return np.dstack([mixed(colours, seen, share), row[..., 3] * (1 - ended)])
 
 
 def fit_teeth(texture: Array, textures: Textures) -> dict[str, Array]:

@@ -8,15 +8,19 @@ from reenact.face.layout import EYES, MOUTH_CORNERS, NOSE_BASE, NOSE_BRIDGE, NOS
 from reenact.face.solid import Solid
 from reenact.face.warp import pixel_grid
 from reenact.lfc.fitting.matte import soft_hull
+from reenact.lfc.head.pixels import mixed
 from reenact.plumbing.arrays import Array
 
 # Lengths are in face widths.
 _PORES, _FOLDS = 0.0035, 0.06  # shading between these sizes is evened out
+_DEEPEST_PORE = 2.5  # times the usual one. A deeper line is the bottom of a fold.
 _FULLY_FROM = 0.45  # of a broad smile
 _EVENED = 0.85  # the share of it that goes. Every face at rest keeps some.
 _BESIDE_NOSE, _BESIDE_MOUTH, _BELOW_MOUTH = 0.09, 0.15, 0.13  # how far a smile's folds reach
 _DARK = 8  # grey levels added before the logarithm, so that noise in a shadow makes no fold
-_HAIR = (0.45, 0.8)  # logarithms by which a pixel is darker than the skin round it, over which it is hair or a frame
+# Stubble and wrinkles stay. They have so many times the grain of the smoothest skin, judged over a tuft's width.
+_STUBBLE, _SMOOTHEST, _TUFT, _NOISE = (1.5, 2.6), 0.25, 0.035, 0.004
+_HAIR = (0.35, 0.6)  # logarithms by which a pixel is darker than the skin round it, over which it is hair or a frame
 
 
 def unsmiled(texture: Array, solid: Solid, between_lips: Array, smile: float) -> Array:
@@ -24,6 +28,8 @@ def unsmiled(texture: Array, solid: Solid, between_lips: Array, smile: float) ->
     if smile <= 0:
         return texture
     unit, skin = width(solid.neutral), _skin(solid, between_lips)
+    if not (skin > 0.9).any():
+        return texture
     light = np.log(texture.clip(0) + _DARK)
 
     def blurred(weight: Array, wide: float) -> Array:
@@ -31,9 +37,17 @@ def unsmiled(texture: Array, solid: Solid, between_lips: Array, smile: float) ->
         return total[..., :3] / (total[..., 3:] + 1e-6)
 
     fine = blurred(skin + 1e-3, _PORES)
-    bare = ramp((blurred(skin, _FOLDS) - fine).mean(2), *_HAIR[::-1])
-    share = _EVENED * ramp(np.array(smile), 0, _FULLY_FROM) * skin * _folded(solid, len(texture))
-    return (np.exp(light + share[..., None] * (blurred(skin * bare + 1e-4, _FOLDS) - fine)) - _DARK).astype(np.float32)
+    # Stubble varies in every direction, and a fold only across itself. Thick hair is dark, and wider than a fold.
+    grain = np.sqrt(cv2.cornerMinEigenVal((light - fine).mean(2), max(3, round(_TUFT * unit))).clip(0))
+    smooth = ramp(grain / (np.quantile(grain[skin > 0.9], _SMOOTHEST) + _NOISE), *_STUBBLE[::-1])
+    darker = (blurred(skin, _FOLDS) - fine).mean(2)
+    bare = cv2.GaussianBlur(smooth, (0, 0), _TUFT * unit / 4) * ramp(
+        cv2.GaussianBlur(darker, (0, 0), _TUFT * unit / 2), *_HAIR[::-1]
+    )
+    share = _EVENED * ramp(np.array(smile), 0, _FULLY_FROM) * skin * bare * _folded(solid, len(texture))
+    deepest = _DEEPEST_PORE * np.median(np.abs(light - fine)[skin > 0.9])
+    even = blurred(skin * bare + 1e-4, _FOLDS) + (light - fine).clip(-deepest, deepest)
+    return (np.exp(mixed(light, even, share)) - _DARK).astype(np.float32)
 
 
 def _skin(solid: Solid, between_lips: Array) -> Array:

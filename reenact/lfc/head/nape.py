@@ -16,15 +16,14 @@ _SHOWN_FROM, _REPLACES_FROM = (0.08, 0.18), (0.16, 0.28)  # radians of yaw. With
 class Nape:
     """A sheet through the neck's axis, which moves and tilts with the head but does not turn."""
 
-    def __init__(self, sheet: Array, solid: Solid, yaws: Array) -> None:
+    def __init__(self, sheet: Array, solid: Solid) -> None:
         """`sheet` lies as in the picture of the person at rest. It is RGBA, and then how far it replaces the texture.
 
-        That is beside the jaw, where the head's surface would drag the neck's outline along. Within `yaws`, which the
-        footage showed to each side, the texture has the person's own neck there.
+        That is beside the jaw, where the head's surface would drag the neck's outline along.
         """
         left, top, across, down = cv2.boundingRect(sheet[..., 3:].max(2))
         self._solid, self._box = solid, np.s_[top : top + down + 1, left : left + across + 1]
-        self._yaws, self._sheet = yaws, sheet[self._box][..., :4].astype(np.float32)
+        self._sheet = sheet[self._box][..., :4].astype(np.float32)
         self._corners = np.array([(x, y) for y in (top, top + down) for x in (left, left + across)])
         on_the_left = transform(solid.to_level, pixel_grid(len(sheet))[self._box])[..., 0] < solid.neck[0]
         self._through = [
@@ -33,7 +32,7 @@ class Nape:
 
     def uncover(self, texture: Array, pose: Pose) -> None:
         """Let it through the RGBA texture, in place, on the side that a turn brings into view."""
-        if shown := float(ramp(abs(pose.yaw) - self._yaws[int(pose.yaw > 0)], *_REPLACES_FROM)):
+        if shown := float(ramp(np.abs(pose.yaw), *_REPLACES_FROM)):
             texture[self._box][..., 3] *= 1 - shown * self._through[int(pose.yaw > 0)]
 
     def draw(self, picture: Picture, pose: Pose) -> None:

@@ -21,8 +21,11 @@ class OwnSmile:
         self._skin = colours - self._inside
 
     def nearness(self, cues: Cues) -> float:
-        """1 for one face whose mouth is as the photo's, and 0 for one whose is not."""
-        if self._opening < _LEAST_OPENING:
+        """1 for one face whose mouth is as the photo's, and 0 for one whose is not.
+
+        A source's mouth only passes through that shape, where a change of teeth would be a flash.
+        """
+        if self._opening < _LEAST_OPENING or not cues.stances[0].exact:
             return 0.0
         opening, smile = np.abs(cues.opening - self._opening), np.abs(cues.smile - self._amount)
         return float(

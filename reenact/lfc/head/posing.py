@@ -39,8 +39,8 @@ from reenact.plumbing.arrays import Array, Points
 _FROM_A_PICTURE = np.radians([40, 25])
 _MOST_TURN = np.radians([55, 35])  # whatever the footage shows. Beyond, a texture seen from the front has too little.
 _EASED_OVER = 0.3  # of a limit: a larger turn bends toward that much more, and never passes it
-_LEAST_TURN, _LEAST_FROM_A_PICTURE, _NEARLY_FRONTAL = 0.05, 0.12, 0.1  # radians
-_HIDDEN_SIDE = np.array([1.4, 0.5])  # of a turn back that is lost, for each radian past that
+_LEAST_TURN, _LEAST_FROM_A_PICTURE, _NEARLY_FRONTAL = 0.05, 0.12, 0.08  # radians
+_HIDDEN_SIDE = np.array([2.0, 0.5])  # of a turn back that is lost, for each radian past that
 
 _FROM_CHIN = np.abs(CHEEK - CHIN_TIP) / CHIN_TIP  # along the outline: 0 at the chin, and 1 at the ears
 # How far an expression may move each landmark, in face widths, sideways and up or down. On the outline and the nose

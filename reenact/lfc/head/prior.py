@@ -66,7 +66,7 @@ class Prior:
         self.surface = Surface(len(self._texture), solid, tensors["relief"], tensors["texture"][..., 3])
         self._lids, self._teeth = Lids(self._texture, solid.neutral), Teeth(tensors, self.surface)
         self._creases = Creases(tensors["creases.shown"], turns[:, 0], self.surface, self._texture)
-        self._nape = Nape(tensors["nape"], solid, turns[:, 0])
+        self._nape = Nape(tensors["nape"], solid)
         self._own_smile, self._drift = OwnSmile(tensors), Layer(tensors, "drift")
         self._on_face = np.pad(tensors["on_face"].astype(np.float32), 1)  # so that there is none beyond the texture
         self._parts = {name: (Layer(tensors, name), region(tensors[f"{name}.box"])) for name in PARTS}

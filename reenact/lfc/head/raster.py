@@ -6,7 +6,8 @@ A mesh is (vertices, 3) places in the picture, with depth toward the camera, all
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import partial
+from pickle import UnpicklingError
 
 import numpy as np
 
@@ -19,28 +20,37 @@ _LARGEST = 1e5  # square pixels. No triangle of a head is so large, and a damage
 _OVERLAP = 1e-3  # pixels by which triangles are grown, so that rounding leaves no gap between them
 
 
-@cache
-def _compiled(loops: Callable[..., None]) -> Callable[..., None]:
+_ready: dict[Callable[..., None], Callable[..., None]] = {}
+
+
+def _run(loops: Callable[..., None], *arrays: Array) -> None:
+    if loops in _ready:
+        return _ready[loops](*arrays)
     import numba  # half a second, which a command that draws nothing is spared
 
-    return numba.njit(loops, cache=True, nogil=True, error_model="numpy")
+    compiled = partial(numba.njit, loops, nogil=True, error_model="numpy")
+    try:
+        (found := compiled(cache=True))(*arrays)
+    except (RuntimeError, OSError, EOFError, UnpicklingError):  # no folder can be written, or its files are damaged
+        (found := compiled())(*arrays)
+    _ready[loops] = found
 
 
 def rasterised(places: Array, values: Array, triangles: Array, size: int) -> tuple[Array, Array]:
     """For each pixel of a square picture, the (2,) values of the nearest surface, and its depth."""
     found, depth = np.full((size, size, 2), NOTHING, np.float32), np.full((size, size), NOTHING, np.float32)
-    _compiled(_fill)(places, values, triangles, found, depth)
+    _run(_fill, places, values, triangles, found, depth)
     return found, depth
 
 
 def lay(layer: Array, picture: Array) -> None:
     """Put a float32 RGBA layer of 0 to 255 on a picture, in place."""
-    _compiled(_lay)(layer, picture)
+    _run(_lay, layer, picture)
 
 
 def soften_edges(picture: Array, texture: Array, places: Array, at: Array, triangles: Array, depth: Array) -> None:
     """Smooth the steps, in place, wherever the head passes in front of something. `at` is on the RGBA texture."""
-    _compiled(_overdraw)(picture, texture, places, at, triangles, depth, np.zeros_like(depth))
+    _run(_overdraw, picture, texture, places, at, triangles, depth, np.zeros_like(depth))
 
 
 def _lay(layer: Array, picture: Array) -> None:
