@@ -20,9 +20,9 @@ SIDE, HEAD = 280, np.s_[40:480, 36:476]
 # Yaw, pitch and roll in degrees, and units: anger, surprise, a laugh, and a turn.
 ACTS = (
     ((-5, 4, 0), {"browDown": 1, "noseSneer": 0.7, "mouthUpperUp": 0.6, "eyeSquint": 0.4, "jawOpen": 0.15}),
-    ((0, -3, 0), {"browInnerUp": 1, "browOuterUp": 0.8, "eyeWide": 1, "jawOpen": 0.75, "mouthPucker": 0.3}),
-    ((8, -5, 6), {"mouthSmile": 1, "jawOpen": 0.3, "mouthUpperUp": 0.7, "mouthLowerDown": 0.2, "eyeSquint": 0.8}),
-    ((-30, 0, 0), {}),
+    ((0, -3, 0), {"browInnerUp": 1, "browOuterUp": 0.8, "eyeWide": 0.35, "jawOpen": 0.75, "mouthPucker": 0.3}),
+    ((8, -5, 6), {"mouthSmile": 1, "jawOpen": 0.45, "mouthUpperUp": 0.7, "mouthLowerDown": 0.2, "eyeSquint": 0.8}),
+    ((-25, 0, 0), {}),
 )
 
 

@@ -99,7 +99,7 @@ def test_what_trackers_understate_is_made_up_and_the_rest_is_left():
     raised[BROWS, 1] = -0.02
     assert lip_gap(in_full(jaw, "mesh")) == lip_gap(jaw) and not in_full(0 * jaw, "mesh").any()
     np.testing.assert_allclose(in_full(jaw, "mesh")[MOUTH_CORNERS, 1], jaw[MOUTH_CORNERS, 1])
-    np.testing.assert_allclose(in_full(raised, "mesh"), 1.4 * raised)
+    np.testing.assert_allclose(in_full(raised, "mesh"), 1.45 * raised)
     np.testing.assert_allclose(gaze(in_full(looking(face, 0.02) - face, "mesh"))[:, 0], 0.023, atol=5e-4)
     pout = units.moved_by(weights(mouthPucker=0.5))
     assert mouth_width(in_full(pout, "dlib")) == pytest.approx(1.35 * mouth_width(pout))

@@ -73,8 +73,8 @@ def test_a_layer_is_laid_by_its_cover_and_overshoot_does_not_wrap():
 def test_a_cache_that_cannot_be_used_only_costs_time(monkeypatch, problem):
     plain = numba.njit
 
-    def njit(loops, cache=False, **options):
-        return Mock(side_effect=problem) if cache else plain(loops, **options)
+    def njit(cache=False, **options):
+        return (lambda _: Mock(side_effect=problem)) if cache else plain(**options)
 
     monkeypatch.setattr(numba, "njit", njit)
     monkeypatch.setattr(raster, "_ready", {})

@@ -17,7 +17,7 @@ _OUT_OF_SIGHT = np.radians([45, 65])  # of yaw, over which an expression becomes
 # Much of an expression's lopsidedness is the error in telling it from a turn: these shares of it, at these radians.
 _LOPSIDED_AT, _LOPSIDED = (0.05, 0.3), (0.2, 0.7)
 _SNARL = 0.8  # the share of a seeming smile that, under a full frown, is only bared teeth
-_SMILE_RELAXES = 0.8  # the share of the brows' drop that a full smile accounts for
+_SMILE_RELAXES = 0.6  # the share of the brows' drop that a full smile accounts for
 _FROWN_PER_HINT, _SURE_HINT = 2.4, 0.3  # as a frown's brows drop by dlib's reading; and the hint that counts in full
 _DEEPER = (0.35, 1.1)  # of the furrow, from no frown to a full one. Talking and nodding move it by under 0.3.
 _DEEPEST = 1.5  # of the unit: real brows drop further in a full frown than its weight of 1 takes them

@@ -48,7 +48,7 @@ class _Factors:
 _FACTORS: dict[TrackerName, _Factors] = {
     "mesh": _Factors(
         yaw=1.0,
-        brows=1.4,
+        brows=1.45,
         brow_tilt=1.5,
         wide_eyes=3.0,
         narrow_eyes=1.25,

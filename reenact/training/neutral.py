@@ -24,12 +24,13 @@ from reenact.face.layout import LOWER_LIP, MOUTH, MOUTH_CORNERS, UPPER_LIP
 from reenact.face.shapes import shapes, smile_shown
 from reenact.face.solid import Solid
 from reenact.plumbing.arrays import Array, Matrix, Points
+from reenact.settings import DEFAULT_TRACKER, TrackerName
 
 _MOST_FRAMES = 3000  # more change nothing
 _CALM_SHARE = 0.15
 _PARTED, _TOUCHING = 0.025, 0.004  # face widths between the lips: more than any tracker's closed ones, and the usual
 # Of the London Set, in face widths: `smile_shown` at rest and for a smile's weight of 1; the corners over the lips.
-_RESTING_WIDTH, _WIDTH_PER_SMILE, _RESTING_LIFT = 0.017, 0.065, -0.014
+_RESTING_WIDTH, _WIDTH_PER_SMILE, _RESTING_LIFT = {"mesh": 0.017, "dlib": 0.002}, 0.065, -0.014
 _MOST_SMILE, _SURELY_SMILING = 1.4, (0.0, 0.15)  # weights
 _MIDDLE_RISES = 0.25  # of the way that the corners are lowered
 
@@ -51,10 +52,10 @@ def _calmest(track: Array) -> tuple[Points, Matrix]:
     return np.median(faces[unrest <= np.quantile(unrest, _CALM_SHARE)], 0), place
 
 
-def target_neutral(track: Array) -> Points:
+def target_neutral(track: Array, tracker: TrackerName = DEFAULT_TRACKER) -> Points:
     """From (n, 70, 2) landmarks. Lips that never close are closed, and a smile that never goes is taken away."""
     shape, place = _calmest(track)
-    smile = float(np.clip((smile_shown(shape) - _RESTING_WIDTH) / _WIDTH_PER_SMILE, 0, _MOST_SMILE))
+    smile = float(np.clip((smile_shown(shape) - _RESTING_WIDTH[tracker]) / _WIDTH_PER_SMILE, 0, _MOST_SMILE))
     if lip_gap(shape) > _PARTED or smile > 0:
         shape = with_lips_closed(shape, _TOUCHING)
     shape = shape - smile * units.movements()[SMILE].sum(0)

@@ -70,7 +70,9 @@ def prepare_footage(
                 raise UnusableFootage(f"Nothing can be learned from {names}: {cause}. Leave out what does not belong.")
             log.warning("Nothing is learned from %s: %s.", names, cause)
     np.savez(folder / _ORIGINS_FILE, clips=numbers, times=whole["time"][chosen], crops=crops)
-    Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same])).save_landmarks(folder)
+    Footage(frames, landmarks, np.flatnonzero(same), target_neutral(landmarks[same], settings.tracker)).save_landmarks(
+        folder
+    )
     for name in (_TRACK_FILE, _COUNT_FILE):
         (folder / name).unlink()
 

@@ -86,7 +86,7 @@ def _with_own(row: Array, frame: Array, smile: Points, lips: Array) -> Array | N
     colours = row[..., :3] * np.median(seen[white], 0) / np.median(row[white][:, :3], 0)
     share = ramp(depth, 0.003, 0.014) * ramp(cv2.GaussianBlur(pale, (0, 0), 1), 0.02, 0.08)
     # Teeth that are shorter than the row end at the first shadow, or the row would show as a second one beneath them.
-    tips = np.linspace(*teeth.EXTENT[:, 1], len(row))[:, None] > _SHORTEST
+    tips = np.linspace(teeth.EXTENT[0, 1], teeth.EXTENT[1, 1], len(row))[:, None] > _SHORTEST
     shadow = tips * ramp(depth, 0, 0.006) * ramp(seen[..., 1] / np.median(seen[white][:, 1]), *_SHADOW)
     ended = cv2.blur(np.maximum.accumulate(shadow), (5, 1))
     return np.dstack([mixed(colours, seen, share), row[..., 3] * (1 - ended)])

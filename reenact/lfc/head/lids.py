@@ -17,7 +17,7 @@ _REACH = 0.22  # the skin above the lid that stretches. Any more would drag the 
 # Landmarks are a little off, and the white of an eye left outside them would show in a blink. So more is cut out.
 _BEYOND_CORNERS, _BEYOND_UPPER, _BEYOND_LOWER = 0.06, 0.01, 0.035
 EYE_WIDTH = 1 + 2 * _BEYOND_CORNERS  # the unit of gaze, as a multiple of the distance between the corners
-_WIDEST = 0.3  # of the opening, which widening nears. More looks like a cartoon, since nothing round the eye moves.
+_WIDEST = 0.25  # of the opening, which widening nears. More looks like a cartoon, since nothing round the eye moves.
 _IRIS_RADIUS = 0.19  # as it is in nearly every adult
 _RIM = 0.045  # of the opening, where lashes and the lids' wet edges lie over the eyeball
 _CORNERS = (0.45, 0.3)  # from the middle of the eye. No more of those comes to show.

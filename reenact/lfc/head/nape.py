@@ -10,7 +10,7 @@ from reenact.face.warp import pixel_grid
 from reenact.lfc.head.raster import lay
 from reenact.plumbing.arrays import Array, Picture
 
-_SHOWN_FROM, _REPLACES_FROM = (0.08, 0.18), (0.16, 0.28)  # radians of yaw. With less, it lies behind the face.
+_SHOWN_FROM, _REPLACES_FROM = (0.04, 0.09), (0.16, 0.28)  # radians of yaw. With less, it lies behind the face.
 
 
 class Nape:

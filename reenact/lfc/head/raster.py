@@ -6,7 +6,6 @@ A mesh is (vertices, 3) places in the picture, with depth toward the camera, all
 
 import math
 from collections.abc import Callable
-from functools import partial
 from pickle import UnpicklingError
 
 import numpy as np
@@ -28,7 +27,9 @@ def _run(loops: Callable[..., None], *arrays: Array) -> None:
         return _ready[loops](*arrays)
     import numba  # half a second, which a command that draws nothing is spared
 
-    compiled = partial(numba.njit, loops, nogil=True, error_model="numpy")
+    def compiled(*, cache: bool = False) -> Callable[..., None]:
+        return numba.njit(cache=cache, nogil=True, error_model="numpy")(loops)
+
     try:
         (found := compiled(cache=True))(*arrays)
     except (RuntimeError, OSError, EOFError, UnpicklingError):  # no folder can be written, or its files are damaged
