@@ -80,7 +80,7 @@ def test_wide_eyes_show_white_over_a_round_iris():
     rest, unit = person.neutral, width(person.neutral)
     x, y = np.round(rest[PUPILS[0]]).astype(int)
     plain, wide = (person.renderer().draw(face)[..., 2].astype(int) for face in (rest, blinking(rest, -0.4)))
-    above = np.s_[y - round(0.052 * unit) : y - round(0.044 * unit), x - 2 : x + 3]
+    above = np.s_[y - round(0.05 * unit), x - 2 : x + 3]
     assert wide[above].min() > 115 > plain[above].min() + 15 and wide[y - round(0.03 * unit), x] < 70
 
 

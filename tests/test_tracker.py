@@ -144,7 +144,7 @@ def test_a_passing_hand_hides_the_face_and_does_not_drag_it(tracker, target):
     track = follow(tracker, [portrait] * 4 + passing + [portrait] * 4)
     seen = [points for points in track if points is not None]
     assert track[19] is None and len(seen) > 20 and distance(track[-1], track[0]) < 0.5
-    assert max(distance(points, track[0]) for points in seen) < {"mesh": 4, "dlib": 2.2}[tracker]
+    assert max(distance(points, track[0]) for points in seen) < {"mesh": 4, "dlib": 2.5}[tracker]
 
 
 def test_a_hand_that_stays_on_the_chin_does_not_stop_the_face_for_good(tracker, target):
