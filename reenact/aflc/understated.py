@@ -1,8 +1,8 @@
 """Making up for how little of a movement the trackers report.
 
 Both pull a face toward the average one. `benchmarks/understated.py` draws movements of a known size on portraits and
-reads them back; most factors here are near the inverse of what it finds. Those for wide eyes are larger, and were set by
-looking at surprised faces. An opening mouth is read in full, and so is a shut eye.
+reads them back. Most factors here are near the inverse of what it finds. Those for wide eyes are larger, and were set
+by looking at surprised faces. An opening mouth is read in full, and so is a shut eye.
 """
 
 from dataclasses import dataclass, replace
